@@ -19,12 +19,18 @@ class MrcEreConfig(PreTrainedConfig):
         encoder_config: The encoder's own config.
         base_encoder: The name of the pretrained encoder that training started from.
         schema: The labels that the model was trained on, with their wordings.
-        reader: "once" encodes a text one time; "per_question" encodes it with each question.
+        reader: "once" encodes a text one time; "per_question" encodes it with each question; "multi_head_selection"
+            finds entities like "per_question", and scores their pairs without a question.
+        fusion_size: The width of highway layers and a BiGRU on the encoder's output. 0 leaves them out.
         head_size: The width of the layers after the encoder.
         head_dropout: Their dropout rate.
         both_directions: Also ask each tail for its heads, and let both directions vote.
-        vote: Wordings vote with their "probabilities", or each with its best "tags" as in the papers.
+        vote: Wordings vote with their "probabilities", each with its best "tags" as in the papers, or only the
+            "best" one answers.
         tails: Answers to relation questions are the "entities" found, or any "spans" as in the papers.
+        order: In "relation_middle" each entity has its own likely relations. In "relation_first" the window does.
+        predictor: "local" learns an entity's relations, "local_and_global" also the window's, and "none" asks all.
+        label_rows: Whether the predictor has weights for each label, as in the papers, or reads question vectors.
         predictor_threshold: A relation that the predictor scores below this is not asked.
         threshold: The lowest score of a returned relation. Training chooses it on the validation data.
         score_scaling: The slope and intercept, on log-odds, that make a relation's score its chance of being right.
@@ -47,11 +53,15 @@ class MrcEreConfig(PreTrainedConfig):
     base_encoder: str = ""
     schema: dict[str, Any] = field(default_factory=dict)
     reader: str = "once"
+    fusion_size: int = 0
     head_size: int = 256
     head_dropout: float = 0.1
     both_directions: bool = True
     vote: str = "probabilities"
     tails: str = "entities"
+    order: str = "relation_middle"
+    predictor: str = "local"
+    label_rows: bool = False
     predictor_threshold: float = 0.02
     threshold: float = 0.5
     score_scaling: list[float] = field(default_factory=lambda: [1.0, 0.0])
@@ -79,10 +89,14 @@ class MrcEreConfig(PreTrainedConfig):
                 f"the checkpoint has format version {self.format_version}, and this mrc-ere reads up to "
                 f"{FORMAT_VERSION}. Upgrade mrc-ere."
             )
-        require_choice("reader", self.reader, ["once", "per_question"])
-        require_choice("vote", self.vote, ["probabilities", "tags"])
+        require_choice("reader", self.reader, ["once", "per_question", "multi_head_selection"])
+        require_choice("vote", self.vote, ["probabilities", "tags", "best"])
+        require_choice("order", self.order, ["relation_middle", "relation_first"])
+        require_choice("predictor", self.predictor, ["local", "local_and_global", "none"])
         require_choice("tails", self.tails, ["entities", "spans"])
-        if self.answers_new_labels and self.reader == "once":
+        if self.answers_new_labels and self.reader != "per_question":
             raise InputError("answers_new_labels needs the per_question reader")
+        if self.order == "relation_first" and self.predictor == "none":
+            raise InputError("the order relation_first needs a predictor")
         if self.window_pieces < 1 or self.window_sentences < 1:
             raise InputError("window_pieces and window_sentences must be at least 1")

@@ -18,19 +18,22 @@ def write_tags(tags: np.ndarray, spans: Iterable[tuple[int, int]]) -> None:
         tags[first], tags[last] = (SINGLE, SINGLE) if first == last else (BEGIN, END)
 
 
-def vote(logits: Tensor, weights: Tensor, by_tags: bool) -> Tensor:
+def vote(logits: Tensor, weights: Tensor, method: str) -> Tensor:
     """Combine the wordings of each question, unit by unit (MRC4ERE++, equation 4).
 
     Args:
         logits: Each wording's answer, shape (asks, wordings, units, tags).
         weights: Each wording's weight, 0 for padding, shape (asks, wordings).
-        by_tags: Count each wording's best tag, as the paper does. Otherwise average the log-probabilities.
+        method: "tags" counts each wording's best tag, as the paper does, "probabilities" averages their logarithms,
+            and "best" hears only the heaviest wording.
 
     Returns:
         Each tag's log-odds against O, shape (asks, units, tags).
     """
+    if method == "best":
+        weights = torch.zeros_like(weights).scatter(1, weights.argmax(dim=1, keepdim=True), 1.0)
     shares = (weights / weights.sum(dim=1, keepdim=True))[:, :, None, None]
-    if by_tags:
+    if method == "tags":
         ballots = logits.argmax(dim=-1, keepdim=True) == torch.arange(NUM_TAGS, device=logits.device)
         voted = ((ballots * shares).sum(dim=1) + 1e-3).log()
     else:

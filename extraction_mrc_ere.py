@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .encoding_mrc_ere import TextEncoder, Window, batch_by_length
-from .interview_mrc_ere import Findings, Interview, Triple
+from .interview_mrc_ere import Findings, Interview, Request, Triple
 from .memory_mrc_ere import release_freed_memory
 from .readers_mrc_ere import PIECES_PER_PASS
 from .records_mrc_ere import Record, Span, check_entities, check_text
@@ -41,18 +41,14 @@ def read_given(fields: Mapping[str, Any], schema: Schema) -> list[Span] | None:
     return sorted(dict.fromkeys(span._replace(label=types[span.label]) for span in spans), key=lambda span: span[:2])
 
 
-def interview_documents(
-    interview: Interview, documents: Sequence[Document], threshold: float, explain: bool = False
-) -> list[list[Findings]]:
+def interview_documents(interview: Interview, documents: Sequence[Document], request: Request) -> list[list[Findings]]:
     """For each document the findings of its windows. Batches run across documents."""
     windows = [window for document in documents for window in document.windows]
     given = [_given_in(window, document.given) for document in documents for window in document.windows]
     findings: dict[int, Findings] = {}
     batches = batch_by_length([len(window.piece_ids) for window in windows], PIECES_PER_PASS)
     for number, batch in enumerate(batches, 1):
-        found = interview.run(
-            [windows[index] for index in batch], [given[index] for index in batch], threshold, explain
-        )
+        found = interview.run([windows[index] for index in batch], [given[index] for index in batch], request)
         findings.update(zip(batch, found, strict=True))
         if number % _BATCHES_PER_RELEASE == 0:
             release_freed_memory()

@@ -12,7 +12,7 @@ from torch import Tensor
 from .decoding_mrc_ere import best_spans, forbid_edges, mean_over_spans, scale_scores, sigmoid, vote
 from .encoding_mrc_ere import Window, pad_rows
 from .questions_mrc_ere import Ask, Mention, Questionnaire, fill_head
-from .readers_mrc_ere import Encode
+from .readers_mrc_ere import Encode, Reading
 from .records_mrc_ere import Span
 
 if TYPE_CHECKING:
@@ -23,6 +23,20 @@ Listener = Callable[[Sequence[Window], Sequence[Mention], Sequence[Ask], Tensor]
 
 # Bounds the memory of the last turn, which grows with asks times units.
 _UNITS_PER_ROUND = 32_768
+
+
+class Request(NamedTuple):
+    """What the caller wants of an interview.
+
+    Attributes:
+        threshold: The lowest score of a relation. 0 gives every candidate.
+        explain: Whether to record how each wording voted.
+        open_tails: Whether a tail may be any span, also where entities are given.
+    """
+
+    threshold: float
+    explain: bool = False
+    open_tails: bool = False
 
 
 class Triple(NamedTuple):
@@ -42,11 +56,18 @@ class Findings:
 
 @dataclass
 class _Cast:
-    """The mentions of a batch, in the order of their rows, with the span and score of each."""
+    """The mentions of a batch, in the order of their rows, with the span and score of each.
+
+    Attributes:
+        given: For each row, whether the caller chose its mentions.
+        open_tails: For each row, whether tails are decoded as spans in place of being chosen among the mentions.
+    """
 
     mentions: list[Mention]
     spans: list[Span]
     scores: np.ndarray
+    given: np.ndarray
+    open_tails: np.ndarray
 
 
 class _Answer(NamedTuple):
@@ -80,32 +101,23 @@ class Interview:
         trained = set(model.questionnaire.topics)
         self._predictable = np.array([topic in trained for topic in topics])
         self._forward = np.array([not topic.reverse for topic in topics])
-        self._takes_any_span = self._forward & (questionnaire.fits_tail[:, -1] | (self.config.tails == "spans"))
 
     @torch.inference_mode()
-    def run(
-        self, windows: Sequence[Window], given: Sequence[list[Span] | None], threshold: float, explain: bool = False
-    ) -> list[Findings]:
-        """Interview the windows.
-
-        Args:
-            windows: One batch.
-            given: For each window the caller's entities in it, or None to find them.
-            threshold: The lowest score of a relation. 0 gives every candidate.
-            explain: Whether to record how each wording voted.
-        """
-        cast, states = self._find_entities(windows, given)
+    def run(self, windows: Sequence[Window], given: Sequence[list[Span] | None], request: Request) -> list[Findings]:
+        """Interview one batch of windows. `given` has for each the caller's entities in it, or None to find them."""
+        threshold, explain, open_tails = request
+        cast, reading = self._find_entities(windows, given, open_tails)
         findings = [Findings() for _ in windows]
         for mention, span, score in zip(cast.mentions, cast.spans, cast.scores.tolist(), strict=True):
             findings[mention.row].entities[span] = score
-        asks, caps, chances = self._choose_asks(cast, states, threshold)
+        asks, caps, chances = self._choose_asks(cast, reading, threshold)
         if not asks:
             return findings
 
-        logits = list(self._ask_tails(windows, states, cast, asks))
+        logits = list(self._ask_tails(windows, reading.states, cast, asks))
         odds = np.concatenate([self._vote(part, part_logits).cpu().numpy() for part, part_logits in logits])
         answers = self._entity_answers(cast, asks, caps, odds, threshold)
-        answers += self._span_answers(windows, given, cast, asks, caps, odds, threshold)
+        answers += self._span_answers(windows, cast, asks, caps, odds, threshold)
         ballots = [ballot for _, part_logits in logits for ballot in part_logits.cpu().numpy()] if explain else []
         for answer in answers:
             ask = asks[answer.ask]
@@ -121,12 +133,14 @@ class Interview:
 
     def _vote(self, asks: Sequence[Ask], logits: Tensor) -> Tensor:
         weights = self._weights[[ask.topic for ask in asks], : logits.shape[1]]
-        return vote(logits.float(), weights, by_tags=self.config.vote == "tags")
+        return vote(logits.float(), weights, self.config.vote)
 
-    def _find_entities(self, windows: Sequence[Window], given: Sequence[list[Span] | None]) -> tuple[_Cast, Tensor]:
+    def _find_entities(
+        self, windows: Sequence[Window], given: Sequence[list[Span] | None], open_tails: bool
+    ) -> tuple[_Cast, Reading]:
         types, topics = self.questionnaire.types, self.questionnaire.entity_topics
         asks = [Ask(row, t, -1, self.questionnaire.topics[t].wordings) for row in range(len(windows)) for t in topics]
-        logits, states = self.model.reader.ask_entities(self.briefing, windows, asks)
+        logits, reading = self.model.reader.ask_entities(self.briefing, windows, asks)
         if self.listener:
             self.listener(windows, [], asks, logits)
         odds = self._vote(asks, logits).unflatten(0, (len(windows), -1)).cpu().numpy()
@@ -151,16 +165,19 @@ class Interview:
                 mention = Mention(ask.row, int(first[index]), int(last[index]), ask.topic)
                 start, end = windows[ask.row].offsets(mention.first, mention.last)
                 best[mention[:3]] = mention, Span(start, end, types[ask.topic]), scores[index]
-        members = list(best.values())
+        members: list[tuple[Any, ...]] = list(best.values())
         for row, entities in enumerate(given):
             members += [
                 (Mention(row, *windows[row].units.covering(span.start, span.end), types.index(span.label)), span, 1.0)
                 for span in entities or []
             ]
         members.sort(key=lambda member: member[0])
-        return _Cast([m[0] for m in members], [m[1] for m in members], np.array([m[2] for m in members])), states
+        is_given = np.array([entities is not None for entities in given])
+        is_open = open_tails | (~is_given & (self.config.tails == "spans"))
+        mentions, entities, chances = ([member[part] for member in members] for part in range(3))
+        return _Cast(mentions, entities, np.array(chances), is_given, is_open), reading
 
-    def _choose_asks(self, cast: _Cast, states: Tensor, threshold: float) -> tuple[list[Ask], np.ndarray, np.ndarray]:
+    def _choose_asks(self, cast: _Cast, reading: Reading, threshold: float) -> tuple[list[Ask], np.ndarray, np.ndarray]:
         """The relation questions worth asking, the highest unscaled score that each may give, and the predictor's.
 
         A question that the predictor rejects gives no score above the predictor's own. So skipping it loses nothing
@@ -168,7 +185,7 @@ class Interview:
         """
         if not cast.mentions:
             return [], np.empty(0), np.empty(0)
-        chances = self.model.predict_relations(self.briefing, states, cast.mentions).sigmoid().cpu().numpy()
+        chances = self.model.predict_relations(self.briefing, reading, cast.mentions).sigmoid().cpu().numpy()
         caps = np.where(self._predictable & (chances < self.config.predictor_threshold), chances, 1.0)
         fits = self.questionnaire.fits_head.T[[mention.type for mention in cast.mentions]]
         heads, topics = np.nonzero(fits & (scale_scores(caps, self.config.score_scaling) >= threshold))
@@ -199,7 +216,8 @@ class Interview:
         tails = pad_rows([range(*bounds) for bounds in pairwise(row_starts)], -1)[ask_rows]  # (asks, entities)
         links = mean_over_spans(odds, np.arange(len(asks))[:, None], first[tails], last[tails])
 
-        fits = self.questionnaire.fits_tail[topics[:, None], types[tails]] & self._forward[topics, None]
+        closed = self._forward[topics] & ~cast.open_tails[ask_rows]
+        fits = self.questionnaire.fits_tail[topics[:, None], types[tails]] & closed[:, None]
         ask, column = np.nonzero(fits & (tails >= 0) & (tails != heads[:, None]))
         head, tail = heads[ask], tails[ask, column]
         ask_at = np.full((len(rows), len(self.questionnaire.topics)), -1)
@@ -220,26 +238,29 @@ class Interview:
     def _span_answers(
         self,
         windows: Sequence[Window],
-        given: Sequence[list[Span] | None],
         cast: _Cast,
         asks: list[Ask],
         caps: np.ndarray,
         odds: np.ndarray,
         threshold: float,
     ) -> list[_Answer]:
-        """Decode the tails that are no entity of the first turn."""
-        chosen = [i for i, ask in enumerate(asks) if self._takes_any_span[ask.topic] and given[ask.row] is None]
-        typed = {mention[:3] for mention in cast.mentions}
+        """Decode tails as spans: all of them in an open row, and elsewhere those that may be no entity."""
+        rows, topics = np.array([ask[:2] for ask in asks]).T
+        untyped = self.questionnaire.fits_tail[topics, -1] & ~cast.given[rows]
+        chosen = np.flatnonzero(self._forward[topics] & (cast.open_tails[rows] | untyped))
+        entities = {mention[:3]: span for mention, span in zip(cast.mentions, cast.spans, strict=True)}
         answers = []
-        for place, _, first, last in best_spans(odds[chosen, None], [len(windows[asks[i].row]) for i in chosen]):
+        for place, _, first, last in best_spans(odds[chosen, None], [len(windows[row]) for row in rows[chosen]]):
             index = chosen[place]
             ask = asks[index]
             unscaled = min(caps[index], _chance(odds[index][None], first, last)[0] * cast.scores[ask.head])
             score = scale_scores(unscaled, self.config.score_scaling)
-            if score >= threshold and (ask.row, first, last) not in typed:
-                tails = self.questionnaire.topics[ask.topic].tails
-                span = Span(*windows[ask.row].offsets(first, last), tails[0] if len(tails) == 1 else None)
-                answers.append(_Answer(index, -1, Mention(ask.row, first, last, -1), span, float(score)))
+            entity = entities.get((ask.row, first, last))
+            if score < threshold or (entity and (entity == cast.spans[ask.head] or not cast.open_tails[ask.row])):
+                continue
+            tails = self.questionnaire.topics[ask.topic].tails
+            span = entity or Span(*windows[ask.row].offsets(first, last), tails[0] if len(tails) == 1 else None)
+            answers.append(_Answer(index, -1, Mention(ask.row, first, last, -1), span, float(score)))
         return answers
 
     def _explain(

@@ -58,16 +58,16 @@ class Tagger(nn.Module):
         return torch.einsum("aus,awts->awut", features, weights) + self.tags.bias
 
 
-class BiLstm(nn.Module):
-    """A bidirectional LSTM that padding cannot reach.
+class Bidirectional(nn.Module):
+    """A bidirectional LSTM or GRU that padding cannot reach.
 
     Packing the rows would do the same, but it leaves the fused CPU kernel for a much slower loop.
     """
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, kind: type[nn.LSTM | nn.GRU], size: int) -> None:
         super().__init__()
-        self.rightward = nn.LSTM(size, size // 2, batch_first=True)
-        self.leftward = nn.LSTM(size, size // 2, batch_first=True)
+        self.rightward = kind(size, size // 2, batch_first=True)
+        self.leftward = kind(size, size - size // 2, batch_first=True)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """Map inputs (rows, units, size) with lengths (rows,) to the same shape."""
@@ -88,7 +88,7 @@ class HeadView(nn.Module):
         self.product = nn.Linear(size, size)
         self.distance = nn.Embedding(2 * len(self._DISTANCES) + 1, size)
         self.norm = nn.LayerNorm(size)
-        self.context = BiLstm(size)
+        self.context = Bidirectional(nn.LSTM, size)
         self.output = nn.Linear(size, size)
         self.dropout = nn.Dropout(dropout)
 
@@ -104,18 +104,19 @@ class HeadView(nn.Module):
         return gelu(self.output(mixed + 2 * self.context(mixed, lengths)))
 
 
-class RelationPredictor(nn.Module):
-    """Scores which relations an entity has, from its first unit and its type (MRC4ERE++, equations 5 and 6).
+class ContextFusion(nn.Module):
+    """Two highway layers and a BiGRU over the encoder's output (UMT, equations 2 and 3)."""
 
-    A relation's weights come from its questions, so the predictor carries over to another schema.
-    """
-
-    def __init__(self, size: int) -> None:
+    def __init__(self, hidden_size: int, size: int) -> None:
         super().__init__()
-        self.entity = nn.Linear(2 * size, size)
-        self.relation = nn.Linear(size, size)
+        self.narrow = nn.Linear(hidden_size, size)
+        self.highways = nn.ModuleList(nn.Linear(size, 2 * size) for _ in range(2))
+        self.context = Bidirectional(nn.GRU, size)
 
-    def forward(self, heads: Tensor, types: Tensor, topics: Tensor) -> Tensor:
-        """Map heads and types (mentions, size) and topics (topics, size) to logits (mentions, topics)."""
-        entities = gelu(self.entity(torch.cat([heads, types], dim=-1)))
-        return entities @ self.relation(topics).T / topics.shape[-1] ** 0.5
+    def forward(self, hidden: Tensor, lengths: Tensor) -> Tensor:
+        """Map pieces (rows, pieces, hidden_size) with lengths (rows,) to (rows, pieces, size)."""
+        pieces = self.narrow(hidden.to(self.narrow.weight.dtype))
+        for highway in self.highways:
+            changed, gate = highway(pieces).chunk(2, dim=-1)
+            pieces = pieces.lerp(changed.relu(), gate.sigmoid())
+        return self.context(pieces, lengths)

@@ -20,11 +20,12 @@ from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, UNKNOWN, write_tags
 from .encoding_mrc_ere import TextEncoder, Window, pad_rows
 from .errors_mrc_ere import InputError
 from .hub_mrc_ere import push_model
-from .layers_mrc_ere import QuestionEncoder, RelationPredictor
+from .layers_mrc_ere import QuestionEncoder
 from .pipeline_mrc_ere import RelationExtractionPipeline
 from .precision_mrc_ere import run_encoder
+from .predictors_mrc_ere import Predictor, QuestionPredictor, RowPredictor
 from .questions_mrc_ere import Ask, Mention, Questionnaire
-from .readers_mrc_ere import READERS, Briefing, Encode, Reader
+from .readers_mrc_ere import READERS, Briefing, Encode, Reader, Reading
 from .schema_mrc_ere import Schema
 
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
@@ -66,8 +67,8 @@ class MrcEreOutput(ModelOutput):
 class MrcEreModel(PreTrainedModel):
     """Extracts entities and relations by asking questions. `forward` gives the loss; the pipeline extracts.
 
-    No weight belongs to a label, so `set_schema` can move a trained model to other labels. The model carries its
-    tokenizer, and saves and loads it with the weights.
+    By default no weight belongs to a label, so `set_schema` can move a trained model to other labels. The model
+    carries its tokenizer, and saves and loads it with the weights.
     """
 
     config_class = MrcEreConfig
@@ -76,7 +77,7 @@ class MrcEreModel(PreTrainedModel):
     _supports_sdpa = True
     _auto_class = "AutoModel"
     # A `dtype` given at loading then applies to the encoder alone.
-    _keep_in_fp32_modules_strict = ("questions", "reader", "predictor")
+    _keep_in_fp32_modules_strict = ("questions", "reader", "predictor", "window_predictor")
 
     def __init__(self, config: MrcEreConfig, encoder: PreTrainedModel | None = None) -> None:
         if encoder is not None:
@@ -90,7 +91,11 @@ class MrcEreModel(PreTrainedModel):
             self.encoder.pooler = None
         self.questions = QuestionEncoder(self.get_input_embeddings().embedding_dim, config.head_size)
         self.reader: Reader = READERS[config.reader](config)
-        self.predictor = RelationPredictor(config.head_size)
+        kind, size = RowPredictor if config.label_rows else QuestionPredictor, config.head_size
+        local = config.order == "relation_middle" and config.predictor != "none"
+        whole = config.order == "relation_first" or config.predictor == "local_and_global"
+        self.predictor: Predictor | None = kind(size, size) if local else None
+        self.window_predictor: Predictor | None = kind(config.encoder_config.hidden_size, size) if whole else None
         self.set_schema(Schema.parse(config.schema))
         self.post_init()
 
@@ -137,13 +142,15 @@ class MrcEreModel(PreTrainedModel):
         self.questionnaire = Questionnaire(schema, self.config.both_directions)
         if not self.questionnaire.entity_topics:
             raise InputError("the schema has no entity type and no relation, so there is nothing to ask")
+        for predictor in filter(None, (self.predictor, self.window_predictor)):
+            predictor.adopt(self.questionnaire)
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.get_input_embeddings()
 
     def _init_weights(self, module: nn.Module) -> None:
         # Transformers' default, a deviation of 0.02, suits deep stacks; these shallow products barely learn from it.
-        if isinstance(module, nn.Linear | nn.Conv1d | nn.LSTM | nn.LayerNorm):
+        if isinstance(module, nn.Linear | nn.Conv1d | nn.RNNBase | nn.LayerNorm):
             module.reset_parameters()
         elif isinstance(module, nn.Embedding):
             nn.init.normal_(module.weight, std=0.3)
@@ -166,16 +173,24 @@ class MrcEreModel(PreTrainedModel):
         encode = encode or partial(run_encoder, self.encoder)
         return Briefing(questionnaire, self.text_encoder, encode, vectors, topic_vectors)
 
-    def predict_relations(self, briefing: Briefing, states: Tensor, mentions: Sequence[Mention]) -> Tensor:
+    def predict_relations(self, briefing: Briefing, reading: Reading, mentions: Sequence[Mention]) -> Tensor:
         """Logits for whether each topic has an answer for each mention, shape (mentions, topics)."""
         table = briefing.tensor(mentions)
-        topics = briefing.topic_vectors
-        return self.predictor(self.reader.describe(states, table), topics[table[:, 3]], topics).float()
+        if self.predictor:
+            return self.predictor(briefing, self.reader.describe(reading.states, table), table[:, 3]).float()
+        return self._predict_for_windows(briefing, reading)[table[:, 0]]
+
+    def _predict_for_windows(self, briefing: Briefing, reading: Reading) -> Tensor:
+        """Logits for whether each topic has an answer in each window (UMT, equation 8), shape (windows, topics)."""
+        if not self.window_predictor:
+            return reading.summaries.new_full((len(reading.summaries), len(briefing.topic_vectors)), torch.inf)
+        untyped = briefing.tensor([briefing.questionnaire.types.index(None)] * len(reading.summaries))
+        return self.window_predictor(briefing, reading.summaries, untyped).float()
 
     def forward(self, examples: Sequence[Example]) -> MrcEreOutput:
-        """The joint loss of MRC4ERE++ (equation 7), for gold heads.
+        """The joint loss of MRC4ERE++ (equation 7) and UMT (equation 12), for gold heads.
 
-        loss = entity tags' cross-entropy + predictor's binary cross-entropy + tail tags' cross-entropy, each summed
+        loss = entity tags' cross-entropy + predictors' binary cross-entropy + tail tags' cross-entropy, each summed
         over a window and averaged over the batch. In training mode each question is put in one wording drawn at
         random, and only some of the questions without an answer are put.
         """
@@ -191,17 +206,19 @@ class MrcEreModel(PreTrainedModel):
                 tail_tags[self._draw_ask(row, topic, len(mentions) + head)] = example.tags(topic, head)
             mentions += [Mention(row, *mention) for mention in example.mentions]
 
-        logits, states = self.reader.ask_entities(briefing, windows, list(entity_tags))
+        logits, reading = self.reader.ask_entities(briefing, windows, list(entity_tags))
         entity_loss = _tag_loss(logits, entity_tags)
         if tail_tags:
-            logits = self.reader.ask_tails(briefing, windows, states, mentions, list(tail_tags))
+            logits = self.reader.ask_tails(briefing, windows, reading.states, mentions, list(tail_tags))
             # Asked from both sides, each relation is tagged twice.
             tail_loss = _tag_loss(logits, tail_tags) / (1 + self.config.both_directions)
-            predictor_loss = self._predictor_loss(briefing, states, mentions, tail_tags, examples)
+            predictor_loss = self._predictor_loss(briefing, reading, mentions, tail_tags, examples)
         else:
-            # Distributed training expects a gradient for every weight.
-            heads = nn.ModuleList([self.questions, self.reader, self.predictor])
-            tail_loss = predictor_loss = 0 * torch.stack([weight.sum() for weight in heads.parameters()]).sum()
+            tail_loss = predictor_loss = entity_loss.new_zeros(())
+        if torch.distributed.is_initialized():
+            # Every weight needs a gradient then, also one that this batch or these switches leave unused.
+            heads = [weight.sum() for name, weight in self.named_parameters() if not name.startswith("encoder.")]
+            tail_loss = tail_loss + 0 * torch.stack(heads).sum()
         losses = [loss / len(examples) for loss in (entity_loss, predictor_loss, tail_loss)]
         return MrcEreOutput(torch.stack(losses).sum(), *losses)
 
@@ -219,7 +236,7 @@ class MrcEreModel(PreTrainedModel):
     def _predictor_loss(
         self,
         briefing: Briefing,
-        states: Tensor,
+        reading: Reading,
         mentions: list[Mention],
         tags: dict[Ask, np.ndarray],
         examples: Sequence[Example],
@@ -228,10 +245,16 @@ class MrcEreModel(PreTrainedModel):
         answered = np.zeros_like(fits)
         for ask, ask_tags in tags.items():
             answered[ask.head, ask.topic] = ask_tags.max() > OUTSIDE
-        known = answered | (fits & np.array([[examples[mention.row].complete] for mention in mentions]))
-        logits = self.predict_relations(briefing, states, mentions)
-        targets, weights = briefing.tensor(answered).float(), briefing.tensor(known).float()
-        return binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")
+        rows, complete = [mention.row for mention in mentions], np.array([[example.complete] for example in examples])
+        loss = reading.summaries.new_zeros(())
+        if self.predictor:
+            loss = _choice_loss(self.predict_relations(briefing, reading, mentions), answered, fits & complete[rows])
+        if self.window_predictor:
+            stated = np.zeros((len(examples), fits.shape[1]), dtype=bool)
+            np.logical_or.at(stated, rows, answered)
+            relations = self.questionnaire.fits_head.any(axis=1)
+            loss = loss + _choice_loss(self._predict_for_windows(briefing, reading), stated, relations & complete)
+        return loss
 
 
 def load_encoder(name_or_path: str, revision: str | None = None) -> PreTrainedModel:
@@ -256,3 +279,9 @@ def _tag_loss(logits: Tensor, tags: dict[Ask, np.ndarray]) -> Tensor:
     targets = torch.from_numpy(pad_rows(list(tags.values()), UNKNOWN)).to(logits.device)
     known_logits = logits[:, 0, : targets.shape[1]].float()
     return cross_entropy(known_logits.flatten(0, 1), targets.flatten(), ignore_index=UNKNOWN, reduction="sum")
+
+
+def _choice_loss(logits: Tensor, answered: np.ndarray, known: np.ndarray) -> Tensor:
+    """The summed binary cross-entropy of logits (subjects, topics), where there is an answer or known to be none."""
+    targets, weights = (torch.from_numpy(mask).to(logits) for mask in (answered, answered | known))
+    return binary_cross_entropy_with_logits(logits, targets, weights, reduction="sum")

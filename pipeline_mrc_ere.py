@@ -12,7 +12,7 @@ from transformers import Pipeline
 
 from .errors_mrc_ere import InputError, located, suggest
 from .extraction_mrc_ere import Document, interview_documents, read_document, write_record
-from .interview_mrc_ere import Findings, Interview
+from .interview_mrc_ere import Findings, Interview, Request
 from .precision_mrc_ere import encoder_in, resolve_precision
 from .questions_mrc_ere import Questionnaire
 from .records_mrc_ere import Record
@@ -65,6 +65,7 @@ class RelationExtractionPipeline(Pipeline):
             schema: The labels to extract, as a dict or the path of a YAML or JSON file.
             threshold: The lowest score of a relation. 0 returns every candidate. The default is the checkpoint's.
             explain: Add to each relation the questions asked and how each voted.
+            open_tails: Decode tails as spans although entities are given, as the papers do to score with gold heads.
         """
         options = {**self._forward_params, **self._sanitize_parameters(**kwargs)[1]}
         options["plan"] = self._cached_plan(options.pop("schema", None))
@@ -78,14 +79,19 @@ class RelationExtractionPipeline(Pipeline):
         return list(records) if isinstance(inputs, list | tuple) else records
 
     def _sanitize_parameters(
-        self, schema: SchemaSource | None = None, threshold: float | None = None, explain: bool | None = None
+        self,
+        schema: SchemaSource | None = None,
+        threshold: float | None = None,
+        explain: bool | None = None,
+        open_tails: bool | None = None,
     ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= threshold <= 1):
             raise InputError(f"threshold must be a number from 0 to 1, not {threshold!r}")
-        options: dict[str, Any] = {"threshold": threshold, "explain": explain}
+        options: dict[str, Any] = {"threshold": threshold, "explain": explain, "open_tails": open_tails}
         if schema is not None:
             # As a string it can be the key of the cache.
-            options["schema"] = json.dumps(Schema.parse(schema, self.model.questionnaire.schema).to_dict())
+            parsed = Schema.parse(schema, self.model.questionnaire.schema, untrained=True)
+            options["schema"] = json.dumps(parsed.to_dict())
         return {}, {name: value for name, value in options.items() if value is not None}, {}
 
     def _plan(self, schema_json: str | None) -> _Plan:
@@ -121,10 +127,10 @@ class RelationExtractionPipeline(Pipeline):
         return read_document(item, self.model.text_encoder, plan.interview.questionnaire.schema)
 
     def _forward(
-        self, documents: list[Document], plan: _Plan, threshold: float | None = None, explain: bool = False
+        self, documents: list[Document], plan: _Plan, threshold: float | None = None, **request: bool
     ) -> list[list[Findings]]:
         threshold = self.model.config.threshold if threshold is None else threshold
-        return interview_documents(plan.interview, documents, threshold, explain)
+        return interview_documents(plan.interview, documents, Request(threshold, **request))
 
     def postprocess(self, interviewed: tuple[Document, list[Findings]], plan: _Plan) -> Record:
         return write_record(*interviewed, plan.wanted, self.model.config.nested_entities)

@@ -30,6 +30,11 @@ class Topic:
     tails: tuple[Label, ...] = ()
     reverse: bool = False
 
+    @property
+    def identity(self) -> tuple[Label, tuple[Label, ...], bool]:
+        """What it asks for, whatever the wordings."""
+        return self.label, self.tails, self.reverse
+
 
 class Mention(NamedTuple):
     """A typed span of a window: its row in the batch, first and last unit, and index in `Questionnaire.types`."""

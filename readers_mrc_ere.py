@@ -1,4 +1,4 @@
-"""The two ways in which a question meets a text.
+"""The ways in which a question meets a text.
 
 A reader answers the turns of the interview with tag logits of shape (asks, wordings, units, tags). Training and
 extraction call the same methods.
@@ -6,6 +6,7 @@ extraction call the same methods.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from torch.nn.functional import gelu, pad
 from .configuration_mrc_ere import MrcEreConfig
 from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, write_tags
 from .encoding_mrc_ere import TextEncoder, Window, batch_by_length, pad_rows
-from .layers_mrc_ere import HeadView, Tagger, UnitProjection
+from .layers_mrc_ere import ContextFusion, HeadView, Tagger, UnitProjection
 from .questions_mrc_ere import Ask, Mention, Questionnaire, fill_head
 
 # Maps the encoder's keyword arguments to its last hidden state, shape (rows, pieces, hidden_size).
@@ -48,28 +49,57 @@ class Briefing:
         return self.wording_vectors[self.tensor(pad_rows([[index[w] for w in ask.wordings] for ask in asks], 0))]
 
 
-class OnceReader(nn.Module):
+class Reading(NamedTuple):
+    """What the first turn leaves for the later ones.
+
+    Attributes:
+        states: The units' vectors, in a shape that is the reader's own.
+        summaries: The encoder's output at `[CLS]`, shape (windows, hidden_size).
+    """
+
+    states: Tensor
+    summaries: Tensor
+
+
+class _UnitReader(nn.Module):
+    """Runs the encoder, and makes a vector of each unit."""
+
+    def __init__(self, config: MrcEreConfig, size: int) -> None:
+        super().__init__()
+        hidden_size = config.encoder_config.hidden_size
+        self.fusion = ContextFusion(hidden_size, config.fusion_size) if config.fusion_size else None
+        self.units = UnitProjection(config.fusion_size or hidden_size, size, config.head_dropout)
+
+    def _encode(self, briefing: Briefing, windows: Sequence[Window], questions: list[list[int]] | None) -> Reading:
+        """States have shape (windows, units, size)."""
+        inputs, alignment = briefing.text_encoder.inputs(windows, questions, briefing.topic_vectors.device)
+        hidden = briefing.encode(inputs)
+        pieces = self.fusion(hidden, inputs["attention_mask"].sum(dim=1)) if self.fusion else hidden
+        return Reading(self.units(pieces, alignment), hidden[:, 0].float())
+
+
+class OnceReader(_UnitReader):
     """Encodes each window one time. Light layers then combine it with each question's vector."""
 
     def __init__(self, config: MrcEreConfig) -> None:
-        super().__init__()
         size = config.head_size
-        self.units = UnitProjection(config.encoder_config.hidden_size, 2 * size, config.head_dropout)
+        super().__init__(config, 2 * size)
         self.entity_tagger = Tagger(size)
         self.entity_type = nn.Linear(size, size)
         self.entity_tag = nn.Embedding(NUM_TAGS, size)
         self.head_view = HeadView(size, config.head_dropout)
         self.tail_tagger = Tagger(size)
 
-    def ask_entities(self, briefing: Briefing, windows: Sequence[Window], asks: Sequence[Ask]) -> tuple[Tensor, Tensor]:
-        """Give the logits, and states for the later turns, shape (windows, units, 2 * size)."""
-        inputs, alignment = briefing.text_encoder.inputs(windows, None, briefing.topic_vectors.device)
-        states = self.units(briefing.encode(inputs), alignment)
-        features = gelu(states.chunk(2, dim=-1)[0])
+    def ask_entities(
+        self, briefing: Briefing, windows: Sequence[Window], asks: Sequence[Ask]
+    ) -> tuple[Tensor, Reading]:
+        """Give the logits, and a reading whose states have shape (windows, units, 2 * size)."""
+        reading = self._encode(briefing, windows, None)
+        features = gelu(reading.states.chunk(2, dim=-1)[0])
         # Every window is asked for the same types, so all of its wordings fit in one product.
         questions = briefing.question_vectors(asks)
         logits = self.entity_tagger(features, questions.reshape(len(windows), -1, questions.shape[-1]))
-        return logits.reshape(*questions.shape[:2], *logits.shape[2:]), states
+        return logits.reshape(*questions.shape[:2], *logits.shape[2:]), reading
 
     def describe(self, states: Tensor, mentions: Tensor) -> Tensor:
         """The predictor's view of the mentions (mentions, 4), shape (mentions, size)."""
@@ -101,19 +131,22 @@ class OnceReader(nn.Module):
         return pad(type_vectors, (0, 0, 1, 0))[briefing.tensor(types)] + self.entity_tag(briefing.tensor(tags))
 
 
-class PerQuestionReader(nn.Module):
+class PerQuestionReader(_UnitReader):
     """Encodes `[CLS] question [SEP] window [SEP]` for every wording, as the papers do."""
 
     def __init__(self, config: MrcEreConfig) -> None:
-        super().__init__()
-        self.units = UnitProjection(config.encoder_config.hidden_size, config.head_size, config.head_dropout)
+        super().__init__(config, config.head_size)
         self.tags = nn.Linear(config.head_size, NUM_TAGS)
 
-    def ask_entities(self, briefing: Briefing, windows: Sequence[Window], asks: Sequence[Ask]) -> tuple[Tensor, Tensor]:
-        """Give the logits, and each type's states averaged over its wordings, shape (windows, types, units, size)."""
-        units = self._read(briefing, windows, asks, [""] * len(asks))
-        counts = briefing.tensor([len(ask.wordings) for ask in asks])[:, None, None]
-        return self.tags(units), (units.sum(dim=1) / counts).unflatten(0, (len(windows), -1))
+    def ask_entities(
+        self, briefing: Briefing, windows: Sequence[Window], asks: Sequence[Ask]
+    ) -> tuple[Tensor, Reading]:
+        """Give the logits, and a reading averaged over the wordings, with states (windows, types, units, size)."""
+        units, summaries = self._read(briefing, windows, asks, [""] * len(asks))
+        counts = briefing.tensor([len(ask.wordings) for ask in asks])[:, None]
+        states = (units.sum(dim=1) / counts[..., None]).unflatten(0, (len(windows), -1))
+        summaries = (summaries.sum(dim=1) / counts).unflatten(0, (len(windows), -1)).mean(dim=1)
+        return self.tags(units), Reading(states, summaries)
 
     def describe(self, states: Tensor, mentions: Tensor) -> Tensor:
         """The predictor's view of the mentions (mentions, 4), shape (mentions, size)."""
@@ -129,28 +162,68 @@ class PerQuestionReader(nn.Module):
         asks: Sequence[Ask],
     ) -> Tensor:
         heads = [windows[ask.row].quote(mentions[ask.head].first, mentions[ask.head].last) for ask in asks]
-        return self.tags(self._read(briefing, windows, asks, heads))
+        return self.tags(self._read(briefing, windows, asks, heads).states)
 
-    def _read(self, briefing: Briefing, windows: Sequence[Window], asks: Sequence[Ask], heads: list[str]) -> Tensor:
-        """Shape (asks, wordings, units, size), zero where an ask has fewer wordings than another."""
-        text_encoder = briefing.text_encoder
+    def _read(self, briefing: Briefing, windows: Sequence[Window], asks: Sequence[Ask], heads: list[str]) -> Reading:
+        """Both parts start with the axes (asks, wordings), and are zero where an ask has fewer wordings."""
         width, longest = max(len(ask.wordings) for ask in asks), max(map(len, windows))
         slots, contexts, questions = [], [], []
         for index, (ask, head) in enumerate(zip(asks, heads, strict=True)):
             for place, wording in enumerate(ask.wordings):
                 slots.append(index * width + place)
                 contexts.append(windows[ask.row])
-                questions.append(text_encoder.question_ids(fill_head(wording, head)))
+                questions.append(briefing.text_encoder.question_ids(fill_head(wording, head)))
         lengths = [len(context.piece_ids) + len(ids) for context, ids in zip(contexts, questions, strict=True)]
         units = briefing.topic_vectors.new_zeros(len(asks) * width, longest, self.tags.in_features)
+        summaries = units.new_zeros(len(units), briefing.text_encoder.config.encoder_config.hidden_size)
         for batch in batch_by_length(lengths, PIECES_PER_PASS):
-            inputs, alignment = text_encoder.inputs(
-                [contexts[index] for index in batch], [questions[index] for index in batch], units.device
-            )
-            read = self.units(briefing.encode(inputs), alignment)
-            units[[slots[index] for index in batch], : read.shape[1]] = read.to(units.dtype)
-        return units.unflatten(0, (len(asks), width))
+            read = self._encode(briefing, [contexts[index] for index in batch], [questions[index] for index in batch])
+            places = [slots[index] for index in batch]
+            units[places, : read.states.shape[1]], summaries[places] = read.states.to(units.dtype), read.summaries
+        return Reading(units.unflatten(0, (len(asks), width)), summaries.unflatten(0, (len(asks), width)))
+
+
+class SelectionReader(PerQuestionReader):
+    """UMT's baseline, multi-head selection (Bekoulis et al., 2018): a pair's last units score its relations."""
+
+    _RULED_OUT = -30.0
+
+    def __init__(self, config: MrcEreConfig) -> None:
+        super().__init__(config)
+        size = config.head_size
+        self.sides = nn.Linear(2 * size, 2 * size)
+        self.relation = nn.Linear(size, size)
+
+    def ask_tails(
+        self,
+        briefing: Briefing,
+        windows: Sequence[Window],
+        states: Tensor,
+        mentions: Sequence[Mention],
+        asks: Sequence[Ask],
+    ) -> Tensor:
+        """A pair's score goes to the tags that spell its tail, so that loss and decoding are those of an answer."""
+        table = briefing.tensor(mentions)
+        last_units = self.describe(states, table[:, [0, 2, 2, 3]])
+        heads, tails = self.sides(torch.cat([last_units, briefing.topic_vectors[table[:, 3]]], dim=-1)).chunk(2, dim=-1)
+        row, topic, head = briefing.tensor([ask[:3] for ask in asks]).T
+        ask, tail = torch.nonzero(row[:, None] == table[:, 0], as_tuple=True)
+        scores = ((heads[head[ask]] + tails[tail]).tanh() * self.relation(briefing.topic_vectors)[topic[ask]]).mean(-1)
+
+        spelling = np.full((len(mentions), states.shape[2]), OUTSIDE)
+        for tags, mention in zip(spelling, mentions, strict=True):
+            write_tags(tags, [(mention.first, mention.last)])
+        tail_tags = briefing.tensor(spelling)[tail]  # (pairs, units)
+        pair, unit = torch.nonzero(tail_tags, as_tuple=True)
+        logits = states.new_full((len(asks), states.shape[2], NUM_TAGS), self._RULED_OUT)
+        logits[..., OUTSIDE] = 0
+        logits[ask[pair], unit, tail_tags[pair, unit]] = scores[pair].to(logits.dtype) * heads.shape[-1] ** 0.5
+        return logits[:, None].expand(-1, max(len(ask.wordings) for ask in asks), -1, -1)
 
 
 Reader = OnceReader | PerQuestionReader
-READERS: dict[str, type[Reader]] = {"once": OnceReader, "per_question": PerQuestionReader}
+READERS: dict[str, type[Reader]] = {
+    "once": OnceReader,
+    "per_question": PerQuestionReader,
+    "multi_head_selection": SelectionReader,
+}

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from .errors_mrc_ere import InputError, located, suggest
 from .yaml_mrc_ere import MAX_YAML_LENGTH, line_of, parse_yaml
 
@@ -20,6 +22,8 @@ MAX_WORDING_LENGTH = 500
 
 _ENTITY_WORDINGS = ("Which {name} is mentioned?", "Find every {name} in the text.", "Which words name a {name}?")
 _RELATION_WORDINGS = ("{head} {name} what?", "What is the {name} of {head}?", "Follow {name} forward from {head}.")
+# UMT's fuzzy question. Without training, only a question that reads naturally is understood.
+_UNTRAINED_WORDINGS = ("What is the {name} of {head}?",)
 _REVERSE_WORDINGS = ("Who or what {name} {head}?", "{head} is whose {name}?", "Trace {name} back from {head}.")
 
 
@@ -49,14 +53,16 @@ class Schema:
     relations: dict[str, RelationType]
 
     @classmethod
-    def parse(cls, source: SchemaSource, defaults: "Schema | None" = None) -> "Schema":
+    def parse(cls, source: SchemaSource, defaults: "Schema | None" = None, untrained: bool = False) -> "Schema":
         """Read a schema from a dict or from a YAML or JSON file.
 
         Args:
             source: The schema. It decides which labels there are.
             defaults: Gives the settings that `source` omits for a label, and the entity types if it lists none.
+            untrained: Whether labels that `defaults` lacks will be asked without training.
         """
         defaults = defaults or cls({}, {})
+        templates = _UNTRAINED_WORDINGS if untrained else _RELATION_WORDINGS
         with located("schema" if isinstance(source, Mapping) else str(source)):
             sections = read_sections(source)
             entities = {
@@ -64,7 +70,7 @@ class Schema:
                 for label, settings in sections.get("entities", {name: {} for name in defaults.entities}).items()
             }
             relations = {
-                str(label): _parse_relation(label, settings, defaults.relations.get(label), entities)
+                str(label): _parse_relation(label, settings, defaults.relations.get(label), entities, templates)
                 for label, settings in sections.get("relations", {}).items()
             }
         return cls(dict(sorted(entities.items())), dict(sorted(relations.items())))
@@ -77,6 +83,21 @@ class Schema:
             section: {label: plain(settings) for label, settings in labels.items()}
             for section, labels in asdict(self).items()
         }
+
+    def to_yaml(self) -> str:
+        return yaml.safe_dump(self.to_dict(), allow_unicode=True, sort_keys=False, width=120)
+
+    def first_wordings(self, count: int) -> "Schema":
+        """The same labels, with at most `count` wordings of each question."""
+        if count < 1:
+            raise InputError(f"a question needs at least 1 wording, not {count}")
+        return Schema(
+            {label: replace(entity, questions=entity.questions[:count]) for label, entity in self.entities.items()},
+            {
+                label: replace(r, questions=r.questions[:count], reverse_questions=r.reverse_questions[:count])
+                for label, r in self.relations.items()
+            },
+        )
 
     @property
     def symmetric(self) -> list[str]:
@@ -127,14 +148,16 @@ def _parse_entity(label: str, settings: Mapping[str, Any], default: EntityType |
 
 
 def _parse_relation(
-    label: str, settings: Mapping[str, Any], default: RelationType | None, entities: Mapping[str, EntityType]
+    label: str,
+    settings: Mapping[str, Any],
+    default: RelationType | None,
+    entities: Mapping[str, EntityType],
+    templates: tuple[str, ...],
 ) -> RelationType:
     with located(f"relation {label!r}{line_of(label)}"):
         name = _parse_name(label, settings, RelationType, default)
         any_type: tuple[Label, ...] = tuple(entities) or (None,)
-        fresh = RelationType(
-            name, any_type, any_type, False, _word(_RELATION_WORDINGS, name), _word(_REVERSE_WORDINGS, name)
-        )
+        fresh = RelationType(name, any_type, any_type, False, _word(templates, name), _word(_REVERSE_WORDINGS, name))
         default = default or fresh
         if default.name != name:
             default = replace(default, questions=fresh.questions, reverse_questions=fresh.reverse_questions)

@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     for split, prefix in ("validation", "eval"), ("test", "test"):
         if split in splits:
             results |= trainer.evaluate(splits[split], metric_key_prefix=prefix)
-    trainer.save_metrics("all", {**results, "seed": args.seed}, combined=False)
+    trainer.save_metrics("all", {**results, "recipe": data_args.recipe, "seed": args.seed}, combined=False)
     if args.should_log:
         print(f"The model is in {args.output_dir}", file=sys.stderr)
 

@@ -48,6 +48,10 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate = command("evaluate", "evaluating", "Predict on an annotation file and score the result.")
     evaluate.add_argument("file", metavar="FILE")
     evaluate.add_argument("--json", action="store_true", help="print JSON, with scores as fractions of 1")
+    evaluate.add_argument("--gold-heads", action="store_true", help="ask about the annotated entities")
+    evaluate.add_argument("--vote", choices=["probabilities", "tags", "best"], help="default: as in training")
+    evaluate.add_argument("--wordings", type=_positive, metavar="N", help="ask only the first N wordings")
+    evaluate.add_argument("--predictor-threshold", type=_fraction, metavar="T", help="0 asks every relation")
     _add_model(evaluate)
     _add_input_format(evaluate)
 
@@ -68,6 +72,30 @@ def build_parser() -> argparse.ArgumentParser:
     inspect.add_argument("files", nargs="+", metavar="FILE", help="one for each split")
     inspect.add_argument("--schema", metavar="FILE", help="overrides the inferred schema")
     _add_input_format(inspect)
+
+    gather = command("gather", "gathering", "Give the mean and deviation of several runs, by recipe.")
+    gather.add_argument("runs", nargs="+", metavar="RUN", help="a training run's folder, or saved evaluate --json")
+    gather.add_argument("--json", action="store_true", help="print JSON, with scores as fractions of 1")
+
+    questions = command("questions", "questions", "Generate wordings for each relation, into a schema file.")
+    questions.add_argument("files", nargs="*", metavar="FILE", help="annotations to infer the schema from")
+    questions.add_argument("--schema", metavar="FILE", help="the schema to start from")
+    questions.add_argument("--count", type=_positive, default=5, metavar="N", help="wordings for each (default: 5)")
+    questions.add_argument(
+        "--seeds", choices=["natural", "pseudo", "schema"], default="natural", help="what to reword (default: natural)"
+    )
+    questions.add_argument(
+        "--generator",
+        default="google/flan-t5-base",
+        metavar="MODEL",
+        help="sequence-to-sequence (default: %(default)s)",
+    )
+    questions.add_argument("--prompt", metavar="TEXT", help="the generator's input, with {question} for the seed")
+    questions.add_argument("--seed", type=int, default=42, metavar="N", help="of the random draws")
+    questions.add_argument("--output", "-o", metavar="PATH", help="write here in place of stdout")
+    _add_input_format(questions)
+
+    command("train-generator", "", "Train a question generator on pairs of paraphrases.")
 
     serve = command("serve", "serving", "Start the web page and the JSON API.")
     serve.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, which only this machine can reach")
@@ -119,6 +147,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     with reporting_errors():
         if argv[:1] == ["train"] and not {"-h", "--help"} & set(argv):
             import_module("mrc_ere.train").main(["--help"] if "--help-all" in argv else argv[1:])
+        elif argv[:1] == ["train-generator"]:
+            import_module("mrc_ere.training.question_generator").main(argv[1:])
         else:
             options = build_parser().parse_args(argv)
             getattr(import_module(f"mrc_ere.apps.{options.home}"), options.function)(options)

@@ -5,7 +5,6 @@ from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
-import yaml
 from tqdm import tqdm
 
 from mrc_ere.data_scripts import Omissions, infer_schema, read_annotations
@@ -54,7 +53,7 @@ def inspect(options: Namespace) -> None:
 
     schema = infer_schema([record for _, records in splits for record in records], options.schema)
     print("\n# The schema and its questions. To change them, save this part and pass it as --schema.")
-    print(yaml.safe_dump(schema.to_dict(), allow_unicode=True, sort_keys=False, width=120), end="")
+    print(schema.to_yaml(), end="")
 
 
 def _wording(record: Record) -> str:

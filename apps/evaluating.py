@@ -3,11 +3,12 @@
 import json
 import sys
 from argparse import Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
 from mrc_ere.data_scripts import Omissions, infer_schema, read_annotations
+from mrc_ere.data_scripts.schema_inference import mentions_of
 from mrc_ere.errors_mrc_ere import InputError
 from mrc_ere.records_mrc_ere import Record
 from mrc_ere.training.error_analysis import analyse_errors, reliability
@@ -17,12 +18,17 @@ from mrc_ere.training.scoring import score as score_records
 from .reporting import load_pipeline, report_omissions
 from .tables import format_table, printable
 
+if TYPE_CHECKING:
+    from mrc_ere.modeling_mrc_ere import MrcEreModel
+
 
 def evaluate(options: Namespace) -> None:
     gold = _read(options.file, options.input_format)
-    extract = load_pipeline(options)
-    predicted = list(tqdm(extract(record["text"] for record in gold), total=len(gold), unit=" texts", disable=None))
+    extract = load_pipeline(options, open_tails=options.gold_heads)
+    _apply_switches(extract.model, options)
     schema = extract.model.questionnaire.schema
+    inputs = [_with_gold_heads(record) if options.gold_heads else record["text"] for record in gold]
+    predicted = list(tqdm(extract(iter(inputs)), total=len(gold), unit=" texts", disable=None))
     scores = score_records(gold, predicted, schema.symmetric)
     for kind, known in ("entities", schema.entities), ("relations", schema.relations):
         unknown = [label for label, row in scores[kind]["labels"].items() if row["gold"] and label not in known]
@@ -34,7 +40,7 @@ def evaluate(options: Namespace) -> None:
     # Only a run without pruning shows why a relation was missed, and only texts with a miss need one.
     unpruned = list(predicted)
     missing = [i for i, pair in enumerate(zip(gold, predicted, strict=True)) if _misses(*pair, schema.symmetric)]
-    rerun = extract((gold[index]["text"] for index in missing), threshold=0, explain=True)
+    rerun = extract((inputs[index] for index in missing), threshold=0, explain=True)
     for index, record in zip(missing, tqdm(rerun, "Tracing misses", len(missing), disable=None), strict=True):
         wanted = relation_items(gold[index], schema.symmetric)
         unpruned[index] = {
@@ -44,6 +50,19 @@ def evaluate(options: Namespace) -> None:
     _print_scores(
         {**scores, "errors": errors, "reliability": reliability(gold, predicted, schema.symmetric)}, options.json
     )
+
+
+def _apply_switches(model: "MrcEreModel", options: Namespace) -> None:
+    switches = {"vote": options.vote, "predictor_threshold": options.predictor_threshold}
+    model.config.update({name: value for name, value in switches.items() if value is not None})
+    if options.wordings:
+        if options.schema:
+            raise InputError("--wordings cuts the model's own schema. With --schema, list the wordings there.")
+        model.set_schema(model.questionnaire.schema.first_wordings(options.wordings))
+
+
+def _with_gold_heads(record: Record) -> Record:
+    return {"text": record["text"], "entities": [span.to_dict(record["text"]) for span in mentions_of(record)]}
 
 
 def _misses(gold: Record, predicted: Record, symmetric: list[str]) -> bool:

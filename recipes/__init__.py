@@ -22,5 +22,7 @@ def read_recipe(name_or_path: str) -> dict[str, Any]:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(flags, dict):
         raise InputError(f"{path}: a recipe maps the names of training flags to values")
+    if name_or_path in bundled and isinstance(flags.get("schema"), str):
+        flags["schema"] = str(_FOLDER / flags["schema"])
     parent = flags.pop("extends", None)
     return {**read_recipe(parent), **flags} if parent else flags

@@ -5,7 +5,7 @@ import random
 import re
 import string
 
-from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast, set_seed
 
 NAMES = {
@@ -71,6 +71,7 @@ def make_encoder(folder, kind="bert"):
         pieces = [*special.values(), *words, *(f"##{letter}" for letter in string.ascii_letters + string.digits)]
         tokenizer = Tokenizer(models.WordPiece({piece: index for index, piece in enumerate(pieces)}))
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+        tokenizer.decoder = decoders.WordPiece()
     elif kind == "deberta-v2":
         tokenizer = Tokenizer(models.Unigram())
         tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()

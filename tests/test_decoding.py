@@ -45,8 +45,8 @@ def test_mean_over_spans(first, width):
     assert mean == pytest.approx(total(odds[0], first, first + width) / (width + 1))
 
 
-@pytest.mark.parametrize("by_tags", [False, True])
+@pytest.mark.parametrize("method", ["probabilities", "tags"])
 @pytest.mark.parametrize(("weights", "winner"), [([1, 1, 1], OUTSIDE), ([3, 1, 1], SINGLE), ([1, 0, 0], SINGLE)])
-def test_the_heavier_wordings_win(by_tags, weights, winner):
+def test_the_heavier_wordings_win(method, weights, winner):
     logits = torch.eye(5)[[SINGLE, OUTSIDE, OUTSIDE]].reshape(1, 3, 1, 5)
-    assert vote(logits, torch.tensor([weights], dtype=torch.float), by_tags).argmax() == winner
+    assert vote(logits, torch.tensor([weights], dtype=torch.float), method).argmax() == winner

@@ -10,7 +10,7 @@ import datasets
 import pytest
 import torch
 from safetensors.torch import load_file
-from samples import MIRA, make_records, span, triples, write_jsonl
+from samples import make_records, span, triples, write_jsonl
 from transformers import TrainingArguments, set_seed
 
 import mrc_ere
@@ -55,49 +55,6 @@ def test_training_stops_early(run, train_flags, checkpoint, tmp_path):
     flags = ["--model_name_or_path", checkpoint, "--num_train_epochs", 30, "--early_stopping_patience", 1]
     assert run("train", *train_flags, *flags, "--output_dir", tmp_path)[0] == 0
     assert read(tmp_path, "all_results.json")["epoch"] < 6
-
-
-def test_the_per_question_reader_learns_with_the_papers_switches(run, tiny_flags, tmp_path):
-    data = write_jsonl(
-        tmp_path / "data.jsonl", [r for r in make_records(480) if " works " in r["text"] or " read " in r["text"]]
-    )
-    flags = [
-        "--reader",
-        "per_question",
-        "--vote",
-        "tags",
-        "--tails",
-        "spans",
-        "--both_directions",
-        "false",
-        "--answers_new_labels",
-    ]
-    assert (
-        run(
-            "train",
-            *tiny_flags,
-            *flags,
-            "--train_file",
-            data,
-            "--join_share",
-            0,
-            "--num_train_epochs",
-            25,
-            "--output_dir",
-            tmp_path,
-        )[0]
-        == 0
-    )
-    extract = mrc_ere.load(tmp_path, "fp32")
-    assert triples(extract(MIRA)) == {("Mira Holt", "works_for", "Norvane")}
-    assert triples(extract("Ana read about Altix.")) == set()
-    asked = extract(
-        MIRA,
-        schema={"relations": {"new": {"head": ["person"], "questions": ["Who pays {head}?"]}}},
-        threshold=0,
-        explain=True,
-    )
-    assert asked["relations"][0]["questions"][0]["question"] == "Who pays Mira Holt?"
 
 
 def test_nested_entities_and_untyped_heads_are_learned(run, tiny_flags, tmp_path):

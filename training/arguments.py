@@ -17,7 +17,7 @@ JOIN_SHARE = 0.4
 SWAP_SHARE = 0.15
 
 
-def _flag(default: Any, description: str) -> Any:
+def flag(default: Any, description: str) -> Any:
     return field(default=default, metadata={"help": description})
 
 
@@ -35,19 +35,24 @@ def _several(description: str) -> Any:
 class ModelArguments:
     """The model to start from. A switch left at None keeps the checkpoint's value, the default, or suits the data."""
 
-    model_name_or_path: str | None = _flag(None, "An encoder, or a checkpoint to continue from. Default: by script.")
-    lora_rank: int = _flag(0, "Train low-rank updates of this rank in place of the whole encoder.")
-    reader: str | None = _flag(None, "once (default) or per_question.")
-    head_size: int | None = _flag(None, "The width of the layers after the encoder.")
-    head_dropout: float | None = _flag(None, "Their dropout rate.")
+    model_name_or_path: str | None = flag(None, "An encoder, or a checkpoint to continue from. Default: by script.")
+    lora_rank: int = flag(0, "Train low-rank updates of this rank in place of the whole encoder.")
+    reader: str | None = flag(None, "once (default), per_question or multi_head_selection.")
+    fusion_size: int | None = flag(None, "The width of highway layers and a BiGRU after the encoder. Default: none.")
+    head_size: int | None = flag(None, "The width of the layers after the encoder.")
+    head_dropout: float | None = flag(None, "Their dropout rate.")
     both_directions: bool | None = _switch("Also ask each tail for its heads.")
-    vote: str | None = _flag(None, "Wordings vote with their probabilities (default) or tags.")
-    tails: str | None = _flag(None, "Tails are the entities found (default) or any spans.")
-    predictor_threshold: float | None = _flag(None, "Relations that the predictor scores lower are not asked.")
-    unanswered_questions: int | None = _flag(None, "The most questions without an answer for a window and step.")
+    vote: str | None = flag(None, "Wordings vote with their probabilities (default) or tags, or the best answers.")
+    wordings: int | None = flag(None, "Keep only this many wordings of each question.")
+    tails: str | None = flag(None, "Tails are the entities found (default) or any spans.")
+    order: str | None = flag(None, "relation_middle (default) or relation_first.")
+    predictor: str | None = flag(None, "local (default), local_and_global or none.")
+    label_rows: bool | None = _switch("Give the predictor weights for each label, as the papers do.")
+    predictor_threshold: float | None = flag(None, "Relations that the predictor scores lower are not asked.")
+    unanswered_questions: int | None = flag(None, "The most questions without an answer for a window and step.")
     nested_entities: bool | None = _switch("Entities of different types may overlap.")
-    window_pieces: int | None = _flag(None, "The most tokenizer pieces read at a time.")
-    window_sentences: int | None = _flag(None, "The most sentences read at a time.")
+    window_pieces: int | None = flag(None, "The most tokenizer pieces read at a time.")
+    window_sentences: int | None = flag(None, "The most sentences read at a time.")
     answers_new_labels: bool | None = _switch("Accept untrained labels at extraction (per_question only).")
 
     def switches(self) -> dict[str, Any]:
@@ -58,40 +63,29 @@ class ModelArguments:
 
 @dataclass
 class DataArguments:
-    recipe: str | None = _flag(None, "A bundled recipe's name or a YAML file of flags. Other flags override it.")
+    recipe: str | None = flag(None, "A bundled recipe's name or a YAML file of flags. Other flags override it.")
     train_file: list[str] | None = _several("Annotation files to train on.")
     validation_file: list[str] | None = _several("Files that choose epoch and threshold. Default: held out.")
     test_file: list[str] | None = _several("Files to score the finished model on.")
-    input_format: str | None = _flag(None, "The annotations' format. Default: recognised from the content.")
-    dataset_name: str | None = _flag(None, "A data set on the Hub, used when there is no --train_file.")
-    dataset_config_name: str | None = _flag(None, "Its configuration.")
-    schema: str | None = _flag(None, "A YAML or JSON schema that overrides the inferred one.")
-    max_train_samples: int | None = _flag(None, "Train on this many records, drawn by --seed.")
+    input_format: str | None = flag(None, "The annotations' format. Default: recognised from the content.")
+    dataset_name: str | None = flag(None, "A data set on the Hub, used when there is no --train_file.")
+    dataset_config_name: str | None = flag(None, "Its configuration.")
+    schema: str | None = flag(None, "A YAML or JSON schema that overrides the inferred one.")
+    max_train_samples: int | None = flag(None, "Train on this many records, drawn by --seed.")
     card_example: list[str] | None = _several("Texts to show on the model card, in place of invented ones.")
 
 
 @dataclass
-class MrcEreTrainingArguments(TrainingArguments):
-    """`TrainingArguments` with this task's defaults. The trainer fills in a rate or epoch count of 0."""
+class HardwareArguments(TrainingArguments):
+    """`TrainingArguments` that suit the hardware and guard the output folder."""
 
-    learning_rate: float = _flag(0.0, "The encoder's peak rate. Default: by its width, and higher with LoRA.")
-    head_learning_rate: float = _flag(HEAD_LEARNING_RATE, "The peak rate of the layers after the encoder.")
-    num_train_epochs: float = _flag(0.0, "Default: by the size of the training data.")
-    early_stopping_patience: int = _flag(0, "Evaluations without a gain before stopping. Default: half the epochs.")
-    join_share: float = _flag(JOIN_SHARE, "The share of batches whose texts are joined.")
-    swap_share: float = _flag(SWAP_SHARE, "The share of names replaced by others of their type in a step.")
-    overwrite_output_dir: bool = _flag(False, "Replace a model that is already in --output_dir.")
+    overwrite_output_dir: bool = flag(False, "Replace a model that is already in --output_dir.")
     bf16: bool | None = _switch("Mixed precision in bf16. Default: where the hardware has it.")
     fp16: bool | None = _switch("Mixed precision in fp16. Default: on a GPU without bf16.")
-    warmup_steps: float = _flag(0.1, "Steps of warm-up, or below 1 their share of all steps.")
-    weight_decay: float = _flag(0.01, "AdamW's weight decay.")
-    train_sampling_strategy: str = _flag("group_by_length", "How rows are drawn into batches.")
-    eval_strategy: str = _flag("epoch", "When to evaluate: no, steps or epoch.")
-    save_strategy: str | None = _flag(None, "When to save a checkpoint. Default: at each evaluation.")
-    logging_strategy: str = _flag("epoch", "When to log the loss.")
-    save_total_limit: int | None = _flag(2, "How many checkpoints to keep, the best among them.")
-    load_best_model_at_end: bool | None = _switch("Default: yes, if each evaluation is saved.")
-    metric_for_best_model: str | None = _flag("f1", "f1 is the mean of entity_f1 and relation_f1.")
+    warmup_steps: float = flag(0.1, "Steps of warm-up, or below 1 their share of all steps.")
+    weight_decay: float = flag(0.01, "AdamW's weight decay.")
+    train_sampling_strategy: str = flag("group_by_length", "How rows are drawn into batches.")
+    save_total_limit: int | None = flag(2, "How many checkpoints to keep, the best among them.")
 
     def __post_init__(self) -> None:
         accelerator = None if self.use_cpu else torch.accelerator.current_accelerator(check_available=True)
@@ -101,6 +95,27 @@ class MrcEreTrainingArguments(TrainingArguments):
             precision = fastest_precision(accelerator or torch.device("cpu"))
             self.bf16, self.fp16 = precision == "bf16", precision == "fp16" and self.fp16 is None
         self.bf16, self.fp16 = bool(self.bf16), bool(self.fp16)
+        super().__post_init__()
+
+
+@dataclass
+class MrcEreTrainingArguments(HardwareArguments):
+    """`TrainingArguments` with this task's defaults. The trainer fills in a rate or epoch count of 0."""
+
+    learning_rate: float = flag(0.0, "The encoder's peak rate. Default: by its width, and higher with LoRA.")
+    head_learning_rate: float = flag(HEAD_LEARNING_RATE, "The peak rate of the layers after the encoder.")
+    num_train_epochs: float = flag(0.0, "Default: by the size of the training data.")
+    early_stopping_patience: int = flag(0, "Evaluations without a gain before stopping. Default: half the epochs.")
+    join_share: float = flag(JOIN_SHARE, "The share of batches whose texts are joined.")
+    swap_share: float = flag(SWAP_SHARE, "The share of names replaced by others of their type in a step.")
+    threshold: float | None = flag(None, "Fix the lowest score of a relation, and leave scores unscaled.")
+    eval_strategy: str = flag("epoch", "When to evaluate: no, steps or epoch.")
+    save_strategy: str | None = flag(None, "When to save a checkpoint. Default: at each evaluation.")
+    logging_strategy: str = flag("epoch", "When to log the loss.")
+    load_best_model_at_end: bool | None = _switch("Default: yes, if each evaluation is saved.")
+    metric_for_best_model: str | None = flag("f1", "f1 is the mean of entity_f1 and relation_f1.")
+
+    def __post_init__(self) -> None:
         if self.save_strategy is None:
             self.save_strategy = "epoch" if self.eval_strategy == "no" else self.eval_strategy
             if self.eval_strategy == "steps" and self.eval_steps:
@@ -112,7 +127,7 @@ class MrcEreTrainingArguments(TrainingArguments):
 
 def parse_arguments(argv: Sequence[str] | None) -> tuple[ModelArguments, DataArguments, MrcEreTrainingArguments]:
     parser = HfArgumentParser((ModelArguments, DataArguments, MrcEreTrainingArguments), allow_abbrev=False)
-    flags = {flag.name: flag for kind in parser.dataclass_types for flag in dataclasses.fields(kind)}
+    flags = {item.name: item for kind in parser.dataclass_types for item in dataclasses.fields(kind)}
     given, unknown = parser.parse_known_args(argv)
     if unknown:
         raise InputError(f"unknown flag {unknown[0]!r}. {suggest(unknown[0], (f'--{name}' for name in flags))}")

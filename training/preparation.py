@@ -23,12 +23,12 @@ from mrc_ere.records_mrc_ere import Record
 from mrc_ere.schema_mrc_ere import SchemaSource
 from mrc_ere.sentences_mrc_ere import sentence_starts
 
-from .arguments import DataArguments, MrcEreTrainingArguments
+from .arguments import DataArguments, HardwareArguments, MrcEreTrainingArguments
 
 ENGLISH_ENCODER = "deepset/roberta-base-squad2"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 _MIN_WINDOW_PIECES = 128
-_SWITCHES_WITH_WEIGHTS = ("reader", "head_size", "head_dropout")
+_SWITCHES_WITH_WEIGHTS = ("reader", "fusion_size", "head_size", "head_dropout", "order", "predictor", "label_rows")
 
 
 def read_splits(data: DataArguments, args: MrcEreTrainingArguments) -> dict[str, list[Record]]:
@@ -56,7 +56,12 @@ def read_splits(data: DataArguments, args: MrcEreTrainingArguments) -> dict[str,
 
 
 def new_model(
-    records: Sequence[Record], start: str | None = None, schema: SchemaSource | None = None, **switches: Any
+    records: Sequence[Record],
+    start: str | None = None,
+    schema: SchemaSource | None = None,
+    *,
+    wordings: int | None = None,
+    **switches: Any,
 ) -> MrcEreModel:
     """A model ready to train on `records`, with the schema, windows and nesting that they call for.
 
@@ -64,6 +69,7 @@ def new_model(
         records: The training records.
         start: An encoder, or a checkpoint to continue from. By default `default_encoder` chooses.
         schema: Overrides the inferred schema.
+        wordings: How many wordings of each question to keep. By default all.
         switches: Settings of `MrcEreConfig`.
     """
     start = str(start or default_encoder(records))
@@ -81,6 +87,8 @@ def new_model(
         inferred = infer_schema(records, schema)
         with loading_errors(start):
             model = MrcEreModel.from_encoder(start, inferred, **switches)
+    if wordings is not None:
+        model.set_schema(model.questionnaire.schema.first_wordings(wordings))
     model.config.update({**_suit_data(records, model), **switches})
     _require_distinct_wordings(model)
     # Words that training never sees would be left behind by the ones it moves.
@@ -143,7 +151,7 @@ def _require_distinct_wordings(model: MrcEreModel) -> None:
                 )
 
 
-def find_resume_point(args: MrcEreTrainingArguments) -> str | None:
+def find_resume_point(args: HardwareArguments) -> str | None:
     """The checkpoint to resume from, if any. Refuses to overwrite a model unasked."""
     folder, wanted = Path(args.output_dir), args.resume_from_checkpoint
     if folder.is_file():
@@ -164,7 +172,7 @@ def find_resume_point(args: MrcEreTrainingArguments) -> str | None:
     return None
 
 
-def remove_old_checkpoints(args: MrcEreTrainingArguments) -> None:
+def remove_old_checkpoints(args: HardwareArguments) -> None:
     """Clear an overwritten run's checkpoints, which a later resume would mistake for this run's."""
     if args.should_save and args.overwrite_output_dir:
         for checkpoint in Path(args.output_dir).glob("checkpoint-[0-9]*"):

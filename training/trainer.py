@@ -18,7 +18,7 @@ from mrc_ere.decoding_mrc_ere import scale_scores
 from mrc_ere.errors_mrc_ere import InputError
 from mrc_ere.extraction_mrc_ere import interview_documents, read_document, write_record
 from mrc_ere.hub_mrc_ere import EXAMPLES, push_model, write_card
-from mrc_ere.interview_mrc_ere import Interview, Listener
+from mrc_ere.interview_mrc_ere import Interview, Listener, Request
 from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.pipeline_mrc_ere import RelationExtractionPipeline
 from mrc_ere.precision_mrc_ere import encoder_in
@@ -74,6 +74,9 @@ class MrcEreTrainer(Trainer):
             )
         super().__init__(model, args, **kwargs)
         self.card_examples = card_examples or EXAMPLES
+        self.fixed_threshold = getattr(args, "threshold", None)
+        if self.fixed_threshold is not None:
+            model.config.threshold = self.fixed_threshold
         if epochs_apart > 1:
             self.add_callback(SkipShortEpochs(epochs_apart))
         if args.load_best_model_at_end:
@@ -138,9 +141,10 @@ class MrcEreTrainer(Trainer):
         """Set the wording weights, score scaling and threshold, and return the predictions under the last two."""
         config, questionnaire = self.model.config, self.model.questionnaire
         tally, config.score_scaling = WordingTally(questionnaire, gold), [1.0, 0.0]
-        predicted = self._extract(gold, LOWEST_SCORE, tally)
+        predicted = self._extract(gold, LOWEST_SCORE if self.fixed_threshold is None else self.fixed_threshold, tally)
         config.wording_weights = wording_weights(questionnaire, gather_object([dict(tally.counts)]))
-        config.score_scaling, config.threshold = calibrate(*judge(gold, predicted, questionnaire.schema.symmetric))
+        if self.fixed_threshold is None:
+            config.score_scaling, config.threshold = calibrate(*judge(gold, predicted, questionnaire.schema.symmetric))
         for record in predicted:
             for relation in record["relations"]:
                 relation["score"] = float(scale_scores(relation["score"], config.score_scaling))
@@ -158,7 +162,8 @@ class MrcEreTrainer(Trainer):
         for start in tqdm(range(0, len(share), _RECORDS_PER_GROUP), "Evaluating", leave=False, delay=2, disable=quiet):
             texts = [record["text"] for record in share[start : start + _RECORDS_PER_GROUP]]
             documents = [read_document(text, model.text_encoder, schema) for text in texts]
-            for document, findings in zip(documents, interview_documents(interview, documents, threshold), strict=True):
+            interviewed = interview_documents(interview, documents, Request(threshold))
+            for document, findings in zip(documents, interviewed, strict=True):
                 predicted.append(write_record(document, findings, schema, model.config.nested_entities))
         return gather_object(predicted)
 

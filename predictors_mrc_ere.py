@@ -1,0 +1,60 @@
+"""The second turn: which relations are worth asking about."""
+
+from collections.abc import Hashable
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import gelu
+
+from .questions_mrc_ere import Questionnaire
+from .readers_mrc_ere import Briefing
+
+
+class QuestionPredictor(nn.Module):
+    """Scores an entity's relations from its first unit and its type.
+
+    Types and relations are represented by their questions, so the predictor carries over to another schema.
+    """
+
+    def __init__(self, input_size: int, size: int) -> None:
+        super().__init__()
+        self.entity = nn.Linear(input_size + size, size)
+        self.relation = nn.Linear(size, size)
+
+    def adopt(self, questionnaire: Questionnaire) -> None:
+        """No weight depends on the labels."""
+
+    def forward(self, briefing: Briefing, subjects: Tensor, types: Tensor) -> Tensor:
+        """Map subjects (subjects, input_size) and their types (subjects,) to logits (subjects, topics)."""
+        topics = briefing.topic_vectors
+        entities = gelu(self.entity(torch.cat([subjects, topics[types]], dim=-1)))
+        return entities @ self.relation(topics).T / topics.shape[-1] ** 0.5
+
+
+class RowPredictor(nn.Module):
+    """The papers' predictor: a type embedding, and a row of weights for each relation (MRC4ERE++, equations 5, 6)."""
+
+    _TYPE_SIZE = 50
+
+    def __init__(self, input_size: int, size: int) -> None:
+        super().__init__()
+        self.input_size = input_size
+        self.rows: dict[Hashable, int] = {}
+
+    def adopt(self, questionnaire: Questionnaire) -> None:
+        """Start new weights, unless the labels are those already learned."""
+        rows: dict[Hashable, int] = {topic.identity: row for row, topic in enumerate(questionnaire.topics)}
+        if rows != self.rows:
+            self.rows = rows
+            self.types = nn.Embedding(len(questionnaire.types), self._TYPE_SIZE)
+            self.relations = nn.Linear(self.input_size + self._TYPE_SIZE, len(rows))
+
+    def forward(self, briefing: Briefing, subjects: Tensor, types: Tensor) -> Tensor:
+        """Map subjects (subjects, input_size) and their types (subjects,) to logits (subjects, topics)."""
+        # A new type counts as no type. A new relation gets that row too, and the interview ignores its score.
+        untyped = self.types.num_embeddings - 1
+        rows = briefing.tensor([self.rows.get(topic.identity, untyped) for topic in briefing.questionnaire.topics])
+        return self.relations(torch.cat([subjects, self.types(rows[types])], dim=-1))[:, rows]
+
+
+Predictor = QuestionPredictor | RowPredictor

@@ -1,0 +1,3 @@
+# Table 3 of MRC4ERE++: the baseline with a pseudo question.
+extends: mrc4ere
+schema: schemas/conll04_pseudo.yaml

@@ -1,0 +1,3 @@
+# Table 3 of UMT, "- GRP": only the local relation predictor.
+extends: umt
+predictor: local

@@ -1,0 +1,195 @@
+import json
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+from samples import MIRA, make_records, span, triples, write_jsonl
+
+import mrc_ere
+from mrc_ere import new_model
+from mrc_ere.data_scripts import build_dataset
+from mrc_ere.recipes import read_recipe
+from mrc_ere.schema_mrc_ere import Schema
+from mrc_ere.training.collator import QuestionCollator
+
+RECIPES = sorted(path.stem for path in (Path(mrc_ere.__file__).parent / "recipes").glob("*.yaml"))
+SCHEMA = {
+    "entities": {"person": {"questions": ["Mira"]}, "company": {"questions": ["Altix"]}},
+    "relations": {
+        "works_for": {"questions": ["{head} works for {tail_type}", "employs {head}"]},
+        "opened": {"questions": ["{head} opened", "opened {head}"]},
+    },
+}
+
+
+@pytest.fixture
+def train(run, tiny_flags, tmp_path):
+    records = [r for r in make_records(320) if any(word in r["text"] for word in (" works ", " read ", " opened "))]
+    data, schema = write_jsonl(tmp_path / "data.jsonl", records), write_jsonl(tmp_path / "schema.json", [SCHEMA])
+
+    def train(recipe, *flags):
+        files = ["--train_file", data, "--schema", schema, "--output_dir", tmp_path / recipe]
+        status, _, errors = run(
+            "train",
+            "--recipe",
+            recipe,
+            *tiny_flags,
+            *files,
+            "--num_train_epochs",
+            36,
+            "--head_learning_rate",
+            2e-3,
+            *flags,
+        )
+        assert status == 0, errors
+        return mrc_ere.load(tmp_path / recipe, "fp32")
+
+    return train
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    ["mrc4ere_pp", "mrc4ere", "umt --fusion_size 32", "umt_duie_relation_first --fusion_size 32"],
+)
+def test_a_papers_method_learns_relations_and_tails_that_are_no_entities(train, recipe):
+    extract = train(*recipe.split())
+    assert triples(extract(MIRA)) == {("Mira Holt", "works_for", "Norvane")}
+    assert triples(extract("Ana read about Altix.")) == set()
+    assert [r["tail"] for r in extract("Altix opened yesterday.")["relations"]] == [
+        span("Altix opened yesterday.", "yesterday", None)
+    ]
+
+
+def test_multi_head_selection_relates_entities_only(train):
+    extract = train("umt_selection", "--fusion_size", 0)
+    assert triples(extract(MIRA)) == {("Mira Holt", "works_for", "Norvane")}
+    assert triples(extract("Ana read about Altix.")) == triples(extract("Altix opened yesterday.")) == set()
+
+
+@pytest.mark.parametrize("reader", ["once", "per_question"])
+@pytest.mark.parametrize(("order", "distinct_chances"), [("relation_middle", 2), ("relation_first", 1)])
+def test_relation_first_decides_for_the_whole_window(encoder, tmp_path, reader, order, distinct_chances):
+    new_model(make_records(8), encoder, reader=reader, order=order, head_size=16).save_pretrained(tmp_path)
+    text = "Altix employs Ana and Greta."
+    entities = [span(text, "Altix", "company"), span(text, "Ana", "person"), span(text, "Greta", "person")]
+    record = mrc_ere.load(tmp_path, "fp32")({"text": text, "entities": entities}, threshold=0, explain=True)
+    chances = [r["questions"][0]["predictor"] for r in record["relations"] if r["label"] == "works_for"]
+    assert (len(chances), len(set(chances))) == (2, distinct_chances)
+
+
+@pytest.mark.parametrize("reader", ["once", "per_question", "multi_head_selection"])
+def test_fusion_ignores_padding_and_trains_in_mixed_precision(encoder, reader):
+    records = make_records(8)
+    model = new_model(records, encoder, reader=reader, fusion_size=15, predictor="local_and_global", head_size=16)
+    collate = QuestionCollator(model.text_encoder, model.questionnaire.types)
+    examples = collate(list(build_dataset(records, model)[0])[:4])["examples"]
+    alone = sum(model.eval()([example]).loss for example in examples) / len(examples)
+    assert model(examples).loss.item() == pytest.approx(alone.item(), rel=1e-4)
+    with torch.autocast("cpu"):
+        model.train()(examples).loss.backward()
+    for part in model.reader.fusion, model.predictor, model.window_predictor:
+        assert all(weight.grad.abs().sum() > 0 for weight in part.parameters())
+
+
+def test_an_untrained_relation_is_asked_by_its_name_or_in_the_callers_words(encoder, tmp_path):
+    switches = {"reader": "per_question", "answers_new_labels": True, "label_rows": True, "both_directions": False}
+    new_model(make_records(8), encoder, head_size=16, **switches).save_pretrained(tmp_path)
+    relations = {"bank": {"head": ["person"]}, "payer": {"head": ["person"], "questions": ["Who pays {head}?"]}}
+    given = {"text": MIRA, "entities": [span(MIRA, "Mira Holt", "person"), span(MIRA, "Norvane", "company")]}
+    record = mrc_ere.load(tmp_path, "fp32")(given, schema={"relations": relations}, threshold=0, explain=True)
+    asked = [vote["question"] for relation in record["relations"] for vote in relation["questions"]]
+    assert asked == ["What is the bank of Mira Holt?", "Who pays Mira Holt?"]
+
+
+def test_open_tails_are_found_for_given_heads(train):
+    extract = train("mrc4ere_rp")
+    given = {"text": MIRA, "entities": [span(MIRA, "Mira Holt", "person")]}
+    assert triples(extract(given)) == set()
+    assert [r["tail"] for r in extract(given, open_tails=True)["relations"]] == [span(MIRA, "Norvane", "company")]
+
+
+def test_switches_act_at_evaluation_and_runs_are_gathered(run, checkpoint, tmp_path):
+    # One entity has a type that the model would never give it.
+    records = make_records(9)[::8]
+    records[1]["entities"][0]["label"] = "city"
+    gold = write_jsonl(tmp_path / "gold.jsonl", records)
+    switches = {"plain": [], "heads": ["--gold-heads"], "one": ["--vote", "best", "--wordings", 1]}
+    scores = {}
+    for name, flags in switches.items():
+        (tmp_path / name).mkdir()
+        output = run("evaluate", gold, "--model", checkpoint, "--json", *flags)[1]
+        (tmp_path / name / "row.json").write_text(output)
+        scores[name] = json.loads(output)
+    assert scores["one"]["relations"]["f1"] == scores["plain"]["relations"]["f1"] > 0
+    assert scores["heads"]["entities"]["recall"] == 1 > scores["plain"]["entities"]["recall"]
+
+    files = [tmp_path / name / "row.json" for name in ("plain", "heads")]
+    own, rows = json.loads(run("gather", *files, checkpoint, "--json")[1])
+    assert (own["split"], own["runs"], rows["name"], rows["runs"]) == ("validation", 1, "row", 2)
+    assert rows["entities"]["recall"] == pytest.approx({"mean": 0.875, "deviation": 0.25 / 2**0.5})
+    assert "±" in run("gather", *files)[1]
+    assert "holds no scores" in run("gather", gold)[2]
+
+
+def test_ace05_trains_from_the_dygie_format(run, tiny_flags, tmp_path):
+    document = {
+        "doc_key": "invented",
+        "sentences": [["Ana", "joined", "Altix", "in", "Oslo", "."], ["Her", "sister", "drives", "a", "van", "."]],
+        "ner": [[[0, 0, "PER"], [2, 2, "ORG"], [4, 4, "GPE"]], [[6, 6, "PER"], [7, 7, "PER"], [10, 10, "VEH"]]],
+        "relations": [
+            [[0, 0, 2, 2, "ORG-AFF"], [0, 0, 4, 4, "PHYS"]],
+            [[6, 6, 7, 7, "PER-SOC"], [7, 7, 10, 10, "ART"]],
+        ],
+    }
+    data = write_jsonl(tmp_path / "ace.json", [document])
+    flags = ["--train_file", data, "--validation_file", data, "--output_dir", tmp_path / "model", "--max_steps", 1]
+    status, _, errors = run("train", "--recipe", "mrc4ere_pp_ace05", *tiny_flags, *flags)
+    assert status == 0
+    assert "all 4 relations can be represented" in errors
+    schema = mrc_ere.load(tmp_path / "model").model.questionnaire.schema
+    assert (len(schema.entities), len(schema.relations), schema.symmetric) == (7, 6, ["PER-SOC"])
+
+
+@pytest.mark.parametrize(("recipe", "count"), [("mrc4ere_pp", 3), ("mrc4ere_pp_ace05", 3), ("umt", 5)])
+def test_the_papers_recipes_carry_their_wordings(recipe, count):
+    relations = Schema.parse(read_recipe(recipe)["schema"]).relations.values()
+    assert {len(relation.questions) for relation in relations} == {count}
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_a_recipes_schema_parses(recipe):
+    assert Schema.parse(read_recipe(recipe).get("schema", SCHEMA)).relations
+
+
+def test_a_trained_generator_writes_a_schema_that_keeps_the_heads_slot(run, encoder, tmp_path):
+    rewordings = {
+        "John ; works for ; company": ["Which company employs John ?", "John works for what ?", "Nothing happened ."],
+        "John ; founded ; company": ["John founded what ?", "What company John founded ?", "John read John ."],
+    }
+    pairs = [(seed, wording) for seed, wordings in rewordings.items() for wording in wordings] * 8
+    (tmp_path / "seeds.txt").write_text("\ufeff" + "".join(f"{seed}\r\n" for seed, _ in pairs), encoding="utf-8")
+    (tmp_path / "wordings.txt").write_text("\n".join(wording for _, wording in pairs))
+    files = ["--source_file", tmp_path / "seeds.txt", "--target_file", tmp_path / "wordings.txt"]
+    flags = ["--model_name_or_path", encoder, "--output_dir", tmp_path / "generator", "--bf16", "false"]
+    settings = [
+        "--max_steps",
+        200,
+        "--learning_rate",
+        5e-3,
+        "--per_device_train_batch_size",
+        16,
+        "--save_strategy",
+        "no",
+    ]
+    assert run("train-generator", *files, *flags, *settings)[0] == 0
+
+    labels = {"entities": ["company"], "relations": ["works_for", "founded"]}
+    options = ["--schema", write_jsonl(tmp_path / "in.json", [labels]), "--generator", tmp_path / "generator"]
+    assert run("questions", *options, "--seeds", "pseudo", "--count", 2, "-o", tmp_path / "out.yaml")[0] == 0
+    relations = yaml.safe_load((tmp_path / "out.yaml").read_text())["relations"]
+    assert set(relations["works_for"]["questions"]) == {"Which {tail_type} employs {head}?", "{head} works for what?"}
+    assert len(Schema.parse(tmp_path / "out.yaml").relations["founded"].questions) == 2
+
+    (tmp_path / "wordings.txt").write_text("Only one line")
+    assert "they must pair" in run("train-generator", *files, *flags, "--overwrite_output_dir")[2]
