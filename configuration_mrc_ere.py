@@ -63,8 +63,9 @@ class MrcEreConfig(PreTrainedConfig):
     predictor: str = "local"
     label_rows: bool = False
     predictor_threshold: float = 0.02
-    threshold: float = 0.5
-    score_scaling: list[float] = field(default_factory=lambda: [1.0, 0.0])
+    # What validation data usually chooses, for a model that had too little of it. Trained scores are too extreme.
+    threshold: float = 0.3
+    score_scaling: list[float] = field(default_factory=lambda: [0.4, 0.0])
     wording_weights: dict[str, float] = field(default_factory=dict)
     unanswered_questions: int = 48
     nested_entities: bool = False

@@ -8,12 +8,11 @@ from typing import Any
 from .encoding_mrc_ere import TextEncoder, Window, batch_by_length
 from .interview_mrc_ere import Findings, Interview, Request, Triple
 from .memory_mrc_ere import release_freed_memory
-from .readers_mrc_ere import PIECES_PER_PASS
 from .records_mrc_ere import Record, Span, check_entities, check_text
 from .schema_mrc_ere import Schema
 from .tagger_labels_mrc_ere import match_type
 
-_BATCHES_PER_RELEASE = 8
+_BATCHES_PER_RELEASE = 16
 
 
 @dataclass
@@ -46,7 +45,7 @@ def interview_documents(interview: Interview, documents: Sequence[Document], req
     windows = [window for document in documents for window in document.windows]
     given = [_given_in(window, document.given) for document in documents for window in document.windows]
     findings: dict[int, Findings] = {}
-    batches = batch_by_length([len(window.piece_ids) for window in windows], PIECES_PER_PASS)
+    batches = batch_by_length([len(window.piece_ids) for window in windows], interview.briefing.pieces_per_pass)
     for number, batch in enumerate(batches, 1):
         found = interview.run([windows[index] for index in batch], [given[index] for index in batch], request)
         findings.update(zip(batch, found, strict=True))

@@ -259,7 +259,8 @@ class Interview:
             if score < threshold or (entity and (entity == cast.spans[ask.head] or not cast.open_tails[ask.row])):
                 continue
             tails = self.questionnaire.topics[ask.topic].tails
-            span = entity or Span(*windows[ask.row].offsets(first, last), tails[0] if len(tails) == 1 else None)
+            start, end = windows[ask.row].offsets(first, last)
+            span = entity or Span(start, end, tails[0] if len(tails) == 1 else None)
             answers.append(_Answer(index, -1, Mention(ask.row, first, last, -1), span, float(score)))
         return answers
 

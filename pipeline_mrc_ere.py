@@ -13,7 +13,7 @@ from transformers import Pipeline
 from .errors_mrc_ere import InputError, located, suggest
 from .extraction_mrc_ere import Document, interview_documents, read_document, write_record
 from .interview_mrc_ere import Findings, Interview, Request
-from .precision_mrc_ere import encoder_in, resolve_precision
+from .precision_mrc_ere import choose_encoder
 from .questions_mrc_ere import Questionnaire
 from .records_mrc_ere import Record
 from .schema_mrc_ere import Schema, SchemaSource
@@ -38,7 +38,7 @@ class RelationExtractionPipeline(Pipeline):
         >>> extract("Mira Holt works for Norvane.")["relations"]
 
     Args:
-        precision: The encoder's number format: "auto", "fp32", "bf16" or "fp16".
+        precision: The encoder's number format: "auto", "fp32", "bf16", "fp16" or "int8".
     """
 
     # The model loads its own tokenizer.
@@ -48,9 +48,20 @@ class RelationExtractionPipeline(Pipeline):
     def __init__(self, model: Any, *args: Any, precision: str = "auto", **kwargs: Any) -> None:
         super().__init__(model.eval(), *args, **kwargs)
         self.tokenizer = model.tokenizer
-        self.precision = resolve_precision(precision, self.device)
-        self._encode = encoder_in(model.encoder, self.precision)
+        self.precision = precision
+        self._start()
+
+    def _start(self) -> None:
+        self.precision, self._encode = choose_encoder(self.model.encoder, self.model.text_encoder, self.precision)
         self._cached_plan = lru_cache(maxsize=16)(self._plan)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """`Dataset.map` pickles the pipeline, for its cache key and its workers. What changes with use stays out."""
+        return {name: value for name, value in vars(self).items() if name not in ("_encode", "_cached_plan")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._start()
 
     def __call__(
         self, inputs: Any, batch_size: int | None = None, num_workers: int | None = None, **kwargs: Any
@@ -60,6 +71,7 @@ class RelationExtractionPipeline(Pipeline):
         Args:
             inputs: A text or a record gives a record, a list or tuple gives a list, and any other iterable gives an
                 iterator. If a record has "entities", they are the only candidates. Its other fields are kept.
+                A batch of `Dataset.map` gives the columns "entities" and "relations".
             batch_size: The most inputs to read ahead. The default suits throughput; 1 answers each as it arrives.
             num_workers: Accepted as by every pipeline. Preparing text is too cheap to need workers.
             schema: The labels to extract, as a dict or the path of a YAML or JSON file.
@@ -67,6 +79,11 @@ class RelationExtractionPipeline(Pipeline):
             explain: Add to each relation the questions asked and how each voted.
             open_tails: Decode tails as spans although entities are given, as the papers do to score with gold heads.
         """
+        if type(inputs).__name__ == "LazyBatch" and "text" in inputs:
+            columns = {name: inputs[name] for name in ("text", "entities") if name in inputs}
+            rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+            found = self(rows, batch_size, **kwargs)
+            return {name: [record[name] for record in found] for name in ("entities", "relations")}
         options = {**self._forward_params, **self._sanitize_parameters(**kwargs)[1]}
         options["plan"] = self._cached_plan(options.pop("schema", None))
         if isinstance(inputs, str | Mapping):

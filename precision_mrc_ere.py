@@ -1,19 +1,27 @@
 """Chooses the number format in which the encoder runs."""
 
 import copy
+import warnings
+from contextlib import suppress
 from functools import partial
+from importlib import import_module
 
 import torch
 from torch import Tensor, nn
 
-from .errors_mrc_ere import require_choice
+from .encoding_mrc_ere import TextEncoder
+from .errors_mrc_ere import InputError, require_choice
 from .readers_mrc_ere import Encode
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+# The mean cosine distance from fp32 that int8 may have. At 0.01, RoBERTa lost 0.7 relation F1.
+MAX_INT8_DRIFT = 0.005
+# A smaller encoder takes less time than the layers after it, so converting would not pay.
+_MIN_WEIGHTS_FOR_INT8 = 5_000_000
 
 
 def fastest_precision(device: torch.device) -> str:
-    """The fastest format that the device computes in hardware. Emulated bf16 is slower than fp32."""
+    """The fastest floating-point format that the device computes in hardware. Emulated bf16 is slower than fp32."""
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
@@ -21,9 +29,36 @@ def fastest_precision(device: torch.device) -> str:
     return "fp32"
 
 
-def resolve_precision(precision: str, device: torch.device) -> str:
-    require_choice("precision", precision, ["auto", *DTYPES])
-    return fastest_precision(device) if precision == "auto" else precision
+def choose_encoder(encoder: nn.Module, text_encoder: TextEncoder, precision: str) -> tuple[str, Encode]:
+    """The precision that runs, which for "auto" is the fastest sound one, and the encoder as a function in it."""
+    require_choice("precision", precision, ["auto", "int8", *DTYPES])
+    if precision == "int8":
+        encode, drift = _int8_encoder(encoder, text_encoder)
+        if not drift <= MAX_INT8_DRIFT:
+            warnings.warn(f"int8 drifts from fp32 by {drift:.3f} on this model, which costs accuracy", stacklevel=2)
+        return precision, encode
+    if precision == "auto":
+        if sum(w.numel() for name, w in encoder.named_parameters() if "embed" not in name) >= _MIN_WEIGHTS_FOR_INT8:
+            with suppress(InputError):
+                encode, drift = _int8_encoder(encoder, text_encoder)
+                if drift <= MAX_INT8_DRIFT:
+                    return "int8", encode
+        precision = fastest_precision(next(encoder.parameters()).device)
+    return precision, encoder_in(encoder, precision)
+
+
+def _int8_encoder(encoder: nn.Module, text_encoder: TextEncoder) -> tuple[Encode, float]:
+    if not next(encoder.parameters()).is_cpu:
+        raise InputError("int8 runs only on a CPU")
+    try:
+        # By name, since an import statement would make every checkpoint require the package.
+        encode = import_module("mrc_ere.int8").Int8Encoder(encoder, text_encoder)
+        return encode, encode.drift()
+    except ImportError as error:
+        raise InputError(f"int8 needs the mrc-ere package with its dependencies: {error}") from error
+    # The exporter and the runtime share no class of errors.
+    except Exception as error:
+        raise InputError(f"this encoder cannot run in int8: {' '.join(str(error).split())[:300]}") from error
 
 
 def run_encoder(encoder: nn.Module, inputs: dict[str, Tensor]) -> Tensor:

@@ -22,8 +22,6 @@ from .questions_mrc_ere import Ask, Mention, Questionnaire, fill_head
 # Maps the encoder's keyword arguments to its last hidden state, shape (rows, pieces, hidden_size).
 Encode = Callable[[dict[str, Tensor]], Tensor]
 
-PIECES_PER_PASS = 2048
-
 
 @dataclass
 class Briefing:
@@ -40,7 +38,12 @@ class Briefing:
     wording_vectors: Tensor
     topic_vectors: Tensor
 
-    def tensor(self, values: Sequence[int] | Sequence[Mention] | np.ndarray) -> Tensor:
+    @property
+    def pieces_per_pass(self) -> int:
+        """A CPU is fastest while a layer's output fits in its cache."""
+        return 1024 if self.topic_vectors.is_cpu else 8192
+
+    def tensor(self, values: Sequence[int] | Sequence[tuple[int, ...]] | np.ndarray) -> Tensor:
         return torch.as_tensor(np.asarray(values), device=self.topic_vectors.device)
 
     def question_vectors(self, asks: Sequence[Ask]) -> Tensor:
@@ -176,7 +179,7 @@ class PerQuestionReader(_UnitReader):
         lengths = [len(context.piece_ids) + len(ids) for context, ids in zip(contexts, questions, strict=True)]
         units = briefing.topic_vectors.new_zeros(len(asks) * width, longest, self.tags.in_features)
         summaries = units.new_zeros(len(units), briefing.text_encoder.config.encoder_config.hidden_size)
-        for batch in batch_by_length(lengths, PIECES_PER_PASS):
+        for batch in batch_by_length(lengths, briefing.pieces_per_pass):
             read = self._encode(briefing, [contexts[index] for index in batch], [questions[index] for index in batch])
             places = [slots[index] for index in batch]
             units[places, : read.states.shape[1]], summaries[places] = read.states.to(units.dtype), read.summaries

@@ -11,6 +11,7 @@ from mrc_ere.memory_mrc_ere import keep_freed_memory
 from mrc_ere.training.arguments import parse_arguments
 from mrc_ere.training.lora import add_lora
 from mrc_ere.training.preparation import find_resume_point, new_model, read_splits, remove_old_checkpoints
+from mrc_ere.training.schedule import freeze_layers
 from mrc_ere.training.trainer import MrcEreTrainer
 
 
@@ -25,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     model = new_model(splits["train"], model_args.model_name_or_path, data_args.schema, **model_args.switches())
     if model_args.lora_rank:
         add_lora(model, model_args.lora_rank)
+    freeze_layers(model, model_args.frozen_layers)
 
     datasets = {}
     for split, records in splits.items():

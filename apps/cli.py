@@ -32,6 +32,7 @@ def build_parser() -> argparse.ArgumentParser:
     extract.add_argument("--given-entities", action="store_true", help="relate only the entities in the input")
     extract.add_argument("--explain", action="store_true", help="add the questions behind each relation")
     extract.add_argument("--batch-size", type=_positive, metavar="N", help="the most inputs to read ahead")
+    extract.add_argument("--restart", action="store_true", help="discard an unfinished run's progress")
     _add_model(extract)
     _add_output(extract)
 
@@ -114,7 +115,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a checkpoint's folder or Hub name (default: the bundled model)")
     parser.add_argument("--schema", metavar="FILE", help="a YAML or JSON file with the labels to extract")
     parser.add_argument("--threshold", type=_fraction, metavar="T", help="the lowest score of a relation")
-    parser.add_argument("--precision", choices=["auto", "fp32", "bf16", "fp16"], default="auto")
+    parser.add_argument("--precision", choices=["auto", "fp32", "bf16", "fp16", "int8"], default="auto")
 
 
 def _add_input_format(parser: argparse.ArgumentParser, subject: str = "the annotations' format") -> None:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Literal, TextIO
 
 from mrc_ere.errors_mrc_ere import InputError
 
@@ -19,8 +19,13 @@ def use_utf8_stdout() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors=_ON_SURROGATE)
 
 
-def create_text(path: Path) -> TextIO:
-    return path.open("w", newline="", encoding="utf-8", errors=_ON_SURROGATE)
+def create_text(path: Path, mode: Literal["w", "a"] = "w") -> TextIO:
+    return path.open(mode, newline="", encoding="utf-8", errors=_ON_SURROGATE)
+
+
+def is_stream(path: Path) -> bool:
+    """A device or a pipe, such as /dev/null, can be neither replaced nor read twice."""
+    return path.exists() and not path.is_file() and not path.is_dir()
 
 
 @contextmanager
@@ -33,8 +38,7 @@ def open_output(path: str | None) -> Iterator[TextIO]:
     target = Path(path)
     if target.is_dir():
         raise InputError(f"{path} is a folder; this format is written to a file")
-    # A device or a pipe, such as /dev/null, must not be replaced.
-    partial = target if target.exists() and not target.is_file() else Path(f"{target.resolve()}.partial")
+    partial = target if is_stream(target) else Path(f"{target.resolve()}.partial")
     partial.parent.mkdir(parents=True, exist_ok=True)
     with create_text(partial) as file:
         yield file

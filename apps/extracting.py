@@ -2,18 +2,30 @@
 
 import sys
 from argparse import Namespace
+from collections import deque
 from collections.abc import Iterator, Mapping
-from itertools import chain
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 from mrc_ere.data_scripts.files import Row
 from mrc_ere.errors_mrc_ere import InputError
 from mrc_ere.records_mrc_ere import Record, check_text
+from mrc_ere.schema_mrc_ere import Schema
 
+from .destination import is_stream
+from .fingerprints import digest_file, digest_value, digest_weights
 from .formats import choose_writer
 from .inputs import find_files, read_inputs
+from .journal import open_journal
 from .reporting import load_pipeline, report
+from .team import Team
+
+if TYPE_CHECKING:
+    from mrc_ere.pipeline_mrc_ere import RelationExtractionPipeline
 
 
 def extract(options: Namespace) -> None:
@@ -21,7 +33,11 @@ def extract(options: Namespace) -> None:
         raise InputError("nothing to read. Give files, folders, --text, or - for stdin.")
     files = find_files(options.files or ([] if options.text else ["-"]), options.output)
     write = choose_writer(options, on_terminal="table")
-    pipeline = load_pipeline(options, explain=options.explain, batch_size=options.batch_size)
+    team = Team()
+    rereadable = not any(is_stream(path) or str(path) == "-" for path, _ in files)
+    if team.size > 1 and not rereadable:
+        raise InputError("several processes cannot share stdin or a pipe. Save the input to a file.")
+    pipeline = load_pipeline(options, explain=options.explain, batch_size=options.batch_size, device=team.device)
     failures = 0
 
     from mrc_ere.extraction_mrc_ere import read_given
@@ -41,7 +57,8 @@ def extract(options: Namespace) -> None:
         except InputError as error:
             failures += 1
             message = f"{row.place}: {error}" if row.place else str(error)
-            report(message)
+            if team.rank == 0:
+                report(message)
             identity = row.value.get("id") if isinstance(row.value, Mapping) else None if row.place else file_id
             return {**({} if identity is None else {"id": identity}), "error": message, "text": ""}
 
@@ -49,8 +66,40 @@ def extract(options: Namespace) -> None:
         (checked(Row("--text", {"text": text}), None) for text in options.text),
         (checked(row, name) for path, name in files for row in read_inputs(path, name, options.text_column)),
     )
-    # A bar would tear results that go to the same terminal.
-    hidden = True if options.output is None and sys.stdout.isatty() else None
-    write(tqdm(pipeline(inputs), "Extracting", unit=" texts", delay=1, disable=hidden))
+    resumable = rereadable and options.output not in (None, "-") and not is_stream(Path(options.output))
+    job = _describe_job(options, files, pipeline) if resumable or team.size > 1 else {}
+    if any(other != job for other in team.gather(job)):
+        raise InputError("the processes see different inputs, models or schemas")
+    with ExitStack() as stack:
+        journal = None
+        if resumable and team.rank == 0:
+            journal = stack.enter_context(open_journal(options.output, job, options.restart))
+            if journal.done:
+                print(f"Resuming after {journal.done:,} records", file=sys.stderr)
+        done = team.gather(journal.done if journal else 0)[0]
+        records = team.extract(pipeline, islice(inputs, done, None))
+        if team.rank > 0:
+            deque(records, maxlen=0)
+            return
+        # A bar would tear results that go to the same terminal.
+        hidden = True if options.output is None and sys.stdout.isatty() else None
+        records = journal.continued_by(records) if journal else records
+        write(tqdm(records, "Extracting", unit=" texts", delay=1, disable=hidden))
     if failures:
         raise InputError(f"{failures:,} of the inputs could not be read; each has an error record in its place")
+
+
+def _describe_job(
+    options: Namespace, files: list[tuple[Path, str]], pipeline: "RelationExtractionPipeline"
+) -> dict[str, str]:
+    """Digests of all that decides the records, under the words by which a message names a change."""
+    model = pipeline.model
+    switches = {name: getattr(model.config, name) for name in type(model.config).__annotations__}
+    del switches["encoder_config"]
+    parts = {
+        "input": [options.text, options.text_column, [(name, digest_file(path)) for path, name in files]],
+        "model": [digest_weights(model), switches],
+        "schema": options.schema and Schema.parse(options.schema, model.questionnaire.schema).to_dict(),
+        "options": [options.threshold, options.explain, options.given_entities, options.precision],
+    }
+    return {name: digest_value(value) for name, value in parts.items()}

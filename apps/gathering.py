@@ -23,7 +23,7 @@ def gather(options: Namespace) -> None:
     for path in dict.fromkeys(map(Path, options.runs)):
         for name, split, scores in _read_run(path):
             groups[name, split].append(scores)
-    summaries = [
+    summaries: list[dict[str, Any]] = [
         {"name": name, "split": split, "runs": len(runs)}
         | {
             kind: {measure: _summarise([run[kind][measure] for run in runs]) for measure in _MEASURES}

@@ -29,7 +29,11 @@ _JSON_START = re.compile(r'\s*(\{\s*("|$)|\[\s*(["{]|$))')
 
 def find_files(sources: Sequence[str], output: str | None) -> list[tuple[Path, str]]:
     """Each file to read, with its id. Names on stderr the files of a folder that are skipped."""
-    written = {Path(f"{output}{end}").resolve() for end in ("", ".partial")} if output else set()
+    written = (
+        {Path(f"{output}{end}").resolve() for end in ("", ".partial", ".progress", ".progress.lock")}
+        if output
+        else set()
+    )
     files = []
     for source in sources:
         path = Path(source)

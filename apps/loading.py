@@ -24,7 +24,7 @@ def load(
 
     Args:
         model: The checkpoint. None of the code that it carries is run.
-        precision: "auto", "fp32", "bf16" or "fp16".
+        precision: "auto", "fp32", "bf16", "fp16" or "int8".
         revision: A branch, tag or commit on the Hub.
         options: `device`, and defaults for `schema`, `threshold`, `explain` and `batch_size`.
     """

@@ -13,13 +13,14 @@ from mrc_ere.questions_mrc_ere import Questionnaire, fill_head
 from mrc_ere.records_mrc_ere import Record, Span
 
 from .coverage import AnnotatedWindow, Coverage, fit_annotations
+from .features import SPAN
 from .partial import find_everyday_words
 
 # With many relations nearly all questions have no answer, and a row would grow with entities times relations.
 MAX_UNANSWERED_PER_ROW = 128
 
 _NUMBER, _STRING = Value("int32"), Value("string")
-_SPANS = List({"text": _STRING, "label": _STRING, "start": _NUMBER, "end": _NUMBER})
+_SPANS = List(SPAN)
 _GROUPS = List(
     {
         "topic": _NUMBER,

@@ -1,7 +1,7 @@
 # CoNLL04 in SpERT's split, trained on train alone, with a base-size encoder and the once reader.
 dataset_name: DFKI-SLT/conll04
 do_predict: true
-model_name_or_path: deepset/roberta-base-squad2
+model_name_or_path: FacebookAI/roberta-base
 schema:
   entities:
     Peop:

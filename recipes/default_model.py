@@ -19,7 +19,8 @@ from mrc_ere.records_mrc_ere import Record
 
 CONLL04 = read_recipe("conll04")["schema"]
 READABLE = {label: settings["name"] for section in CONLL04.values() for label, settings in section.items()}
-FLAGS = ["--recipe", "conll04", "--lora_rank", "16", "--num_train_epochs", "10", "--resume_from_checkpoint", "last"]
+FLAGS = ["--recipe", "conll04", "--model_name_or_path", "deepset/roberta-base-squad2"]
+FLAGS += ["--lora_rank", "16", "--num_train_epochs", "10", "--resume_from_checkpoint", "last"]
 
 
 def rename(value: Any) -> Any:

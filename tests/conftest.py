@@ -5,11 +5,18 @@ from samples import make_encoder, make_records, write_jsonl
 
 import mrc_ere
 from mrc_ere.apps.cli import main
+from mrc_ere.int8 import cache
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 # The tiny models are faster without a second thread.
 torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_int8_cache(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("int8")
+    cache.cached_assets_path = lambda *_: folder
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +45,7 @@ def train_flags(tiny_flags, train_file):
 @pytest.fixture(scope="session")
 def checkpoint(tmp_path_factory, train_flags):
     folder = tmp_path_factory.mktemp("model")
-    main(["train", *train_flags, "--output_dir", str(folder), "--num_train_epochs", "14"])
+    main(["train", *train_flags, "--output_dir", str(folder), "--num_train_epochs", "24"])
     return folder
 
 

@@ -105,7 +105,7 @@ def test_evaluate_explains_misses(run, checkpoint, tmp_path):
 def test_convert_cuts_saved_predictions_as_extract_does(run, checkpoint, tmp_path):
     run("extract", "--text", MIRA, "--model", checkpoint, "--threshold", 0, "--output", tmp_path / "all.jsonl")
     assert len(json.loads(run("convert", tmp_path / "all.jsonl")[1])["relations"]) == 2
-    assert triples(json.loads(run("convert", tmp_path / "all.jsonl", "--threshold", 0.5)[1])) == FACT
+    assert triples(json.loads(run("convert", tmp_path / "all.jsonl", "--threshold", 0.3)[1])) == FACT
 
 
 def test_inspect_shows_leaks_and_a_schema_that_can_be_used(run, tmp_path):

@@ -164,7 +164,7 @@ def test_a_recipes_schema_parses(recipe):
 
 def test_a_trained_generator_writes_a_schema_that_keeps_the_heads_slot(run, encoder, tmp_path):
     rewordings = {
-        "John ; works for ; company": ["Which company employs John ?", "John works for what ?", "Nothing happened ."],
+        "John ; works for ; company": ["Which company John works for ?", "John works for what ?", "Nothing happened ."],
         "John ; founded ; company": ["John founded what ?", "What company John founded ?", "John read John ."],
     }
     pairs = [(seed, wording) for seed, wordings in rewordings.items() for wording in wordings] * 8
@@ -188,7 +188,7 @@ def test_a_trained_generator_writes_a_schema_that_keeps_the_heads_slot(run, enco
     options = ["--schema", write_jsonl(tmp_path / "in.json", [labels]), "--generator", tmp_path / "generator"]
     assert run("questions", *options, "--seeds", "pseudo", "--count", 2, "-o", tmp_path / "out.yaml")[0] == 0
     relations = yaml.safe_load((tmp_path / "out.yaml").read_text())["relations"]
-    assert set(relations["works_for"]["questions"]) == {"Which {tail_type} employs {head}?", "{head} works for what?"}
+    assert set(relations["works_for"]["questions"]) == {"Which {tail_type} {head} works for?", "{head} works for what?"}
     assert len(Schema.parse(tmp_path / "out.yaml").relations["founded"].questions) == 2
 
     (tmp_path / "wordings.txt").write_text("Only one line")

@@ -71,7 +71,12 @@ def test_scaling_makes_overconfident_scores_true_given_enough_data():
     assert (
         scale_scores(np.array([0.999, 0.9]), scaling) == pytest.approx([0.9, 0.2], abs=0.03) and 0.25 < threshold < 0.85
     )
-    assert calibrate(6, scores[::100], right[::100]) == ([1, 0], 0.5)
+
+
+@pytest.mark.parametrize(("wrong", "moves"), [(1, False), (20, True)])
+def test_little_data_moves_the_usual_threshold_only_on_clear_evidence(wrong, moves):
+    scaling, threshold = calibrate(20, [0.99] * 20 + [0.2] * wrong, [True] * 20 + [False] * wrong)
+    assert (scaling, threshold > 0.35) == ([0.4, 0], moves)
 
 
 def asked(predictor):

@@ -51,6 +51,17 @@ def test_short_epochs_are_not_all_evaluated(run, tiny_flags, tmp_path):
     assert [entry["epoch"] for entry in history if "eval_f1" in entry] == [43, 60]
 
 
+def test_a_few_validation_sentences_choose_only_among_the_last_epochs(run, tiny_flags, tmp_path):
+    data = write_jsonl(tmp_path / "data.jsonl", make_records(40))
+    assert run("train", *tiny_flags, "--train_file", data, "--output_dir", tmp_path, "--frozen_layers", 1)[0] == 0
+    history = read(max(tmp_path.glob("checkpoint-*"), key=os.path.getmtime), "trainer_state.json")["log_history"]
+    assert [entry["epoch"] for entry in history if "eval_f1" in entry] == [45, 54, 60]
+
+    trained, start = (load_file(Path(folder, "model.safetensors")) for folder in (tmp_path, tiny_flags[1]))
+    moved = {name for name in start if "pooler" not in name and not start[name].equal(trained[f"encoder.{name}"])}
+    assert moved and all(".layer.1." in name for name in moved)
+
+
 def test_training_stops_early(run, train_flags, checkpoint, tmp_path):
     flags = ["--model_name_or_path", checkpoint, "--num_train_epochs", 30, "--early_stopping_patience", 1]
     assert run("train", *train_flags, *flags, "--output_dir", tmp_path)[0] == 0

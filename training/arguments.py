@@ -37,6 +37,7 @@ class ModelArguments:
 
     model_name_or_path: str | None = flag(None, "An encoder, or a checkpoint to continue from. Default: by script.")
     lora_rank: int = flag(0, "Train low-rank updates of this rank in place of the whole encoder.")
+    frozen_layers: int = flag(0, "Leave this many of the encoder's lowest layers as they are, to train faster.")
     reader: str | None = flag(None, "once (default), per_question or multi_head_selection.")
     fusion_size: int | None = flag(None, "The width of highway layers and a BiGRU after the encoder. Default: none.")
     head_size: int | None = flag(None, "The width of the layers after the encoder.")
@@ -57,7 +58,7 @@ class ModelArguments:
 
     def switches(self) -> dict[str, Any]:
         values = dataclasses.asdict(self)
-        del values["model_name_or_path"], values["lora_rank"]
+        del values["model_name_or_path"], values["lora_rank"], values["frozen_layers"]
         return {name: value for name, value in values.items() if value is not None}
 
 

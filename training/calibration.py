@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor
 
+from mrc_ere.configuration_mrc_ere import MrcEreConfig
 from mrc_ere.decoding_mrc_ere import best_spans, log_odds, sigmoid
 from mrc_ere.encoding_mrc_ere import Window
 from mrc_ere.questions_mrc_ere import Ask, Mention, Questionnaire
@@ -16,7 +17,7 @@ from .scoring import measures
 # Predictions are gathered down to this unscaled score.
 LOWEST_SCORE = 0.005
 _THRESHOLDS = np.arange(2, 19) / 20
-# With fewer, the best threshold is mostly chance.
+# With fewer, the best threshold or epoch is mostly chance.
 MIN_RELATIONS_TO_TUNE = 100
 
 
@@ -80,19 +81,28 @@ def calibrate(total: int, scores: Sequence[float], right: Sequence[bool]) -> tup
         scores: The unscaled scores of the predictions.
         right: Whether each is right.
     """
-    if total < MIN_RELATIONS_TO_TUNE or not any(right):
-        return [1.0, 0.0], 0.5
+    usual = MrcEreConfig()
+    if not any(right):
+        return usual.score_scaling, usual.threshold
     hits, features = np.array(right), np.stack([log_odds(np.array(scores)), np.ones(len(scores))], axis=1)
-    # Logistic regression by Newton's method, with a unit Gaussian prior that keeps it finite.
+    few = total < MIN_RELATIONS_TO_TUNE
+    scaling = np.array(usual.score_scaling) if few else _fit_scaling(features, hits)
+
+    kept = sigmoid(features @ scaling) >= _THRESHOLDS[:, None]  # (thresholds, relations)
+    f1 = 2 * (kept & hits).sum(axis=1) / (kept.sum(axis=1) + total)
+    # The middle of the best stretch of the curve, since its single peak is noise.
+    merits, thresholds = np.convolve(f1, [1, 2, 3, 2, 1], mode="valid") / 9, _THRESHOLDS[2:-2]
+    if few:
+        # Leaving the usual threshold has to gain more than the noise, which shrinks with the root of the count.
+        merits -= abs(thresholds - usual.threshold) / total**0.5
+    return scaling.round(4).tolist(), float(thresholds[merits.argmax()])
+
+
+def _fit_scaling(features: np.ndarray, hits: np.ndarray) -> np.ndarray:
+    """Logistic regression by Newton's method, with a unit Gaussian prior that keeps it finite."""
     scaling = np.zeros(2)
     for _ in range(20):
         chances = sigmoid(features @ scaling)
         curvature = features.T @ (features * (chances * (1 - chances))[:, None]) + np.eye(2)
         scaling += np.linalg.solve(curvature, features.T @ (hits - chances) - scaling)
-    scaling[0] = max(scaling[0], 0.1)
-
-    kept = sigmoid(features @ scaling) >= _THRESHOLDS[:, None]  # (thresholds, relations)
-    f1 = 2 * (kept & hits).sum(axis=1) / (kept.sum(axis=1) + total)
-    # The middle of the best stretch of the curve, since its single peak is noise.
-    smoothed = np.convolve(f1, [1, 2, 3, 2, 1], mode="valid")
-    return scaling.round(4).tolist(), float(_THRESHOLDS[2 + smoothed.argmax()])
+    return np.maximum(scaling, [0.1, -np.inf])

@@ -25,7 +25,7 @@ from mrc_ere.sentences_mrc_ere import sentence_starts
 
 from .arguments import DataArguments, HardwareArguments, MrcEreTrainingArguments
 
-ENGLISH_ENCODER = "deepset/roberta-base-squad2"
+ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 _MIN_WINDOW_PIECES = 128
 _SWITCHES_WITH_WEIGHTS = ("reader", "fusion_size", "head_size", "head_dropout", "order", "predictor", "label_rows")

@@ -28,8 +28,16 @@ from .arguments import HEAD_LEARNING_RATE, JOIN_SHARE, SWAP_SHARE, MrcEreTrainin
 from .augmentation import collect_names
 from .calibration import LOWEST_SCORE, WordingTally, calibrate, wording_weights
 from .collator import QuestionCollator
+from .dropout import use_cheap_dropout
 from .lora import LORA_STATE_NAME, lora_layers, merged_state, trainable_state
-from .schedule import SkipShortEpochs, StopWhenStale, default_epochs, default_learning_rate, layer_share
+from .schedule import (
+    SkipShortEpochs,
+    StopWhenStale,
+    default_epochs,
+    default_eval_delay,
+    default_learning_rate,
+    layer_share,
+)
 from .scoring import cut_at, judge, score
 
 _RECORDS_PER_GROUP = 256
@@ -67,16 +75,18 @@ class MrcEreTrainer(Trainer):
             if not args.num_train_epochs:
                 args.num_train_epochs = default_epochs(len(rows))
                 epochs_apart = math.ceil(_MIN_ROWS_BETWEEN_EVALUATIONS / len(rows))
+                args.eval_delay = args.eval_delay or default_eval_delay(args, kwargs.get("eval_dataset") or [])
             shares = getattr(args, "join_share", JOIN_SHARE), getattr(args, "swap_share", SWAP_SHARE)
             names = collect_names(rows["entities"])
             kwargs.setdefault(
                 "data_collator", QuestionCollator(model.text_encoder, model.questionnaire.types, *shares, names)
             )
+        use_cheap_dropout(model)
         super().__init__(model, args, **kwargs)
         self.card_examples = card_examples or EXAMPLES
         self.fixed_threshold = getattr(args, "threshold", None)
         if self.fixed_threshold is not None:
-            model.config.threshold = self.fixed_threshold
+            model.config.threshold, model.config.score_scaling = self.fixed_threshold, [1.0, 0.0]
         if epochs_apart > 1:
             self.add_callback(SkipShortEpochs(epochs_apart))
         if args.load_best_model_at_end:

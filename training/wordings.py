@@ -69,8 +69,8 @@ def generate_wordings(schema: Schema, paraphrase: Paraphraser, count: int, seeds
                     break
         else:
             raise InputError(
-                f"the generator found only {len(wordings)} of {count} wordings for {label!r} that keep the head and the topic. "
-                "Ask for fewer, or try other --seeds or another --generator."
+                f"the generator found only {len(wordings)} of {count} wordings for {label!r} that keep the head "
+                "and the topic. Ask for fewer, or try other --seeds or another --generator."
             )
         relations[label] = replace(relation, questions=tuple(wordings))
     return replace(schema, relations=relations)

@@ -1,0 +1,79 @@
+"""Runs the encoder in int8 on ONNX Runtime. A checkpoint loaded without this package goes without."""
+
+import sys
+from pathlib import Path
+
+import onnxruntime
+import torch
+from torch import Tensor
+from transformers import PreTrainedModel
+
+from mrc_ere.apps.fingerprints import digest_file, digest_value, digest_weights
+from mrc_ere.encoding_mrc_ere import TextEncoder
+from mrc_ere.precision_mrc_ere import run_encoder
+
+from .cache import cached
+from .conversion import convert
+
+_CALIBRATION_TEXTS = (
+    "Mira Holt, 41, who lives in Denver, is a spokeswoman for Norvane Corp.",
+    "Kestrel Airways (KA) said on May 3 that it had lost $4.2 million.",
+    "LYON, France - The mayor's brother was found safe near the river, police said Tuesday.",
+    '"We have no comment," Dr. Li told reporters in New York. Why not? Nobody knows!',
+    "We propose a graph-based parser, and evaluate it on three corpora; accuracy rises by 2.5%.",
+    "A 63-year-old man developed acute hepatitis after taking 20 mg of the drug for two weeks.",
+    "Tomas Berg, Ana Reyes, Greta Lund",
+    "Die Firma sitzt in Köln. Компания открыла завод. 林文在北京工作。",
+)
+_CHECK_TEXTS = (
+    "Omar Reyes founded Altix in Lima, Peru, and sold it to Bluefield Labs in 1998.",
+    "The method beats a strong baseline, but one patient reported a rash.",
+)
+
+
+class Int8Encoder:
+    """The encoder as a function. Threads may share one."""
+
+    def __init__(self, encoder: PreTrainedModel, text_encoder: TextEncoder) -> None:
+        self._encoder, self._text_encoder = encoder, text_encoder
+        sample = self._inputs(_CALIBRATION_TEXTS)
+
+        def make() -> bytes:
+            print("mrc-ere: converting the encoder to int8, to be kept for later starts", file=sys.stderr)
+            return convert(encoder, self._embed(sample))
+
+        config = {name: value for name, value in encoder.config.to_dict().items() if name != "_name_or_path"}
+        method = digest_file(Path(__file__).with_name("conversion.py")), sample["input_ids"].tolist()
+        content = cached(digest_value([digest_weights(encoder), config, method]), make)
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        options.log_severity_level = 3
+        # Torch needs the cores between two calls.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Without VNNI, the fastest int8 instruction overflows, and a slower one has to serve.
+        has_vnni = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_vnni", "avx_vnni"))
+        options.add_session_config_entry("session.x64quantprecision", "0" if has_vnni else "1")
+        # That fused kernel takes several times as long as the two that it replaces.
+        self._session = onnxruntime.InferenceSession(
+            content, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
+
+    def __call__(self, inputs: dict[str, Tensor]) -> Tensor:
+        arrays = {name: tensor.numpy() for name, tensor in self._embed(inputs).items()}
+        return torch.from_numpy(self._session.run(None, arrays)[0])
+
+    @torch.no_grad()
+    def drift(self) -> float:
+        """The mean cosine distance from the encoder's own output, on texts that the conversion did not see."""
+        inputs = self._inputs(_CHECK_TEXTS)
+        similarity = torch.cosine_similarity(self(inputs), run_encoder(self._encoder, inputs).float(), dim=-1)
+        return 1 - similarity[inputs["attention_mask"] > 0].mean().item()
+
+    def _inputs(self, texts: tuple[str, ...]) -> dict[str, Tensor]:
+        return self._text_encoder.inputs(list(map(self._text_encoder.whole, texts)), None, torch.device("cpu"))[0]
+
+    def _embed(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Words are looked up in torch, since a second copy of their table would outweigh the converted model."""
+        others = {name: tensor for name, tensor in inputs.items() if name != "input_ids"}
+        return {"inputs_embeds": self._encoder.get_input_embeddings()(inputs["input_ids"]).detach().float(), **others}

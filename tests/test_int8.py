@@ -1,0 +1,82 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+from samples import make_encoder, make_records, triples
+
+import mrc_ere
+from mrc_ere import new_model, precision_mrc_ere
+from mrc_ere.int8 import Int8Encoder, cache, conversion
+from mrc_ere.precision_mrc_ere import MAX_INT8_DRIFT, fastest_precision
+
+TEXTS = [record["text"] for record in make_records(16, seed=3)]
+
+
+def test_int8_agrees_with_fp32_in_any_batch_and_is_converted_once(checkpoint, extract, capsys):
+    quantised = mrc_ere.load(checkpoint, "int8")
+    expected = list(map(triples, extract(TEXTS)))
+    assert list(map(triples, quantised(TEXTS))) == expected
+    with ThreadPoolExecutor(4) as pool:
+        assert list(map(triples, pool.map(quantised, TEXTS))) == expected
+    capsys.readouterr()
+    mrc_ere.load(checkpoint, "int8")
+    assert "converting" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kind", ["roberta", "deberta-v2", "modernbert"])
+def test_each_family_of_encoders_converts_for_any_shape(kind, tmp_path):
+    model = new_model(make_records(8), make_encoder(tmp_path, kind), head_size=16).eval()
+    encode = Int8Encoder(model.encoder, model.text_encoder)
+    assert encode.drift() < MAX_INT8_DRIFT
+    for text in "A", "Ana married Greta. " * 12:
+        inputs = model.text_encoder.inputs([model.text_encoder.whole(text)], [[5, 6]], "cpu")[0]
+        torch.testing.assert_close(encode(inputs), model.encoder(**inputs).last_hidden_state, atol=0.1, rtol=0)
+
+
+def test_smoothing_saves_an_encoder_with_outliers(encoder, monkeypatch):
+    model = new_model(make_records(8), encoder, head_size=16).eval()
+    with torch.no_grad():
+        for layer in model.encoder.encoder.layer:
+            layer.intermediate.dense.weight *= 10
+            layer.output.dense.weight *= 10
+            layer.intermediate.dense.bias[0], layer.output.dense.weight[:, 0] = 3000, 0
+    assert Int8Encoder(model.encoder, model.text_encoder).drift() < MAX_INT8_DRIFT
+    monkeypatch.setattr(conversion, "_SMOOTHING", 0)
+    monkeypatch.setattr(cache, "_find", lambda *_: None)
+    assert Int8Encoder(model.encoder, model.text_encoder).drift() > MAX_INT8_DRIFT
+
+
+def test_auto_takes_int8_only_if_it_passes_the_check(checkpoint, monkeypatch):
+    plain = fastest_precision(torch.device("cpu"))
+    assert mrc_ere.load(checkpoint, device="cpu").precision == plain
+    monkeypatch.setattr(precision_mrc_ere, "_MIN_WEIGHTS_FOR_INT8", 0)
+    assert mrc_ere.load(checkpoint, device="cpu").precision == "int8"
+    monkeypatch.setattr(Int8Encoder, "drift", lambda self: float("nan"))
+    assert mrc_ere.load(checkpoint, device="cpu").precision == plain
+    with pytest.warns(UserWarning, match="costs accuracy"):
+        mrc_ere.load(checkpoint, "int8", device="cpu")
+
+
+def test_the_cache_serves_concurrent_starts_and_survives_damage_and_a_read_only_disk(tmp_path, monkeypatch):
+    made = []
+
+    def make():
+        time.sleep(0.1)
+        made.append(1)
+        return b"model"
+
+    monkeypatch.setattr(cache, "cached_assets_path", lambda *_: tmp_path)
+    with ThreadPoolExecutor(4) as pool:
+        assert (set(pool.map(lambda _: cache.cached("key", make), range(4))), len(made)) == ({b"model"}, 1)
+    next(tmp_path.glob("*.onnx")).write_bytes(b"mod")
+    assert (cache.cached("key", make), cache.cached("key", make), len(made)) == (b"model", b"model", 2)
+    for key in range(20):
+        cache.cached(str(key), lambda: b"other")
+    assert len(list(tmp_path.glob("*.onnx"))) == 8
+
+    def refuse(*_):
+        raise OSError("read-only file system")
+
+    monkeypatch.setattr(cache, "cached_assets_path", refuse)
+    assert cache.cached("key", make) == b"model"
