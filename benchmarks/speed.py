@@ -14,9 +14,11 @@ import torch
 
 import mrc_ere
 from mrc_ere.data_scripts import read_annotations
+from mrc_ere.precision_mrc_ere import choose_encoder, fastest_precision
 
 
-def floor(model: mrc_ere.MrcEreModel, texts: list[str], batch_size: int) -> Callable[[], None]:
+def bare(model: mrc_ere.MrcEreModel, texts: list[str], batch_size: int, precision: str = "fp32") -> Callable[[], None]:
+    encode = choose_encoder(model.encoder, model.text_encoder, precision)[1]
     ordered = sorted(texts, key=lambda text: len(model.tokenizer(text).input_ids))
     batches = [
         model.tokenizer(ordered[start : start + batch_size], padding=True, return_tensors="pt")
@@ -26,7 +28,7 @@ def floor(model: mrc_ere.MrcEreModel, texts: list[str], batch_size: int) -> Call
     @torch.inference_mode()
     def run() -> None:
         for batch in batches:
-            model.encoder(**batch)
+            encode(dict(batch))
 
     return run
 
@@ -49,17 +51,18 @@ def main() -> None:
     options = parser.parse_args()
 
     texts = [record["text"] for record in read_annotations(options.file)]
-    exact = mrc_ere.load(options.model, "fp32", device="cpu")
-    model, pipeline_of = exact.model, partial(mrc_ere.RelationExtractionPipeline, device="cpu")
-    default = pipeline_of(model)
-    papers = mrc_ere.load(options.per_question).model if options.per_question else untrained_per_question(model)
+    default = mrc_ere.load(options.model, device="cpu")
+    model, pipeline_of = default.model, partial(mrc_ere.RelationExtractionPipeline, device="cpu")
+    reduced = sorted({"int8", fastest_precision(model.device)} - {"fp32"})
+    papers = mrc_ere.load(options.per_question, "fp32").model if options.per_question else untrained_per_question(model)
     # Every eighth text, since this reader is so slow.
     sample = texts[::8]
     contestants: dict[str, tuple[Callable[[], object], list[str]]] = {
-        **{f"floor, batches of {size}": (floor(model, texts, size), texts) for size in (16, 32)},
-        "once, fp32": (partial(exact, texts), texts),
-        f"once, auto ({default.precision})": (partial(default, texts), texts),
-        "once, auto, one text at a time": (lambda: [default(text) for text in sample], sample),
+        **{f"floor, batches of {size}": (bare(model, texts, size), texts) for size in (16, 32)},
+        **{f"bare encoder, {name}": (bare(model, texts, 16, name), texts) for name in reduced},
+        **{f"once, {name}": (partial(pipeline_of(model, precision=name), texts), texts) for name in ["fp32", *reduced]},
+        "floor's encoder, one at a time": (bare(model, sample, 1), sample),
+        f"once, auto ({default.precision}), one at a time": (lambda: [default(text) for text in sample], sample),
         "per_question, fp32": (partial(pipeline_of(papers, precision="fp32"), sample), sample),
     }
     rates = dict.fromkeys(contestants, 0.0)
@@ -71,10 +74,12 @@ def main() -> None:
             done = len(texts) * sum(map(len, read)) / sum(map(len, texts))
             rates[name] = max(rates[name], done / (time.perf_counter() - started))
 
-    print(f"{platform.machine()}, {torch.backends.cpu.get_cpu_capability()}, {torch.get_num_threads()} threads")
-    best_floor = max(rate for name, rate in rates.items() if name.startswith("floor"))
+    capabilities = torch.cpu.get_capabilities()
+    flags = [flag for flag in ("avx2", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8") if capabilities.get(flag)]
+    print(f"{platform.machine()} with {', '.join(flags) or 'no AVX2'}, {torch.get_num_threads()} threads")
+    best_floor = max(rate for name, rate in rates.items() if name.startswith("floor,"))
     for name, rate in rates.items():
-        print(f"{name:32} {rate:7.1f} texts/s {rate / best_floor:6.2f}x")
+        print(f"{name:34} {rate:7.1f} texts/s {rate / best_floor:6.2f}x")
 
 
 if __name__ == "__main__":

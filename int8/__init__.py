@@ -3,7 +3,6 @@
 import sys
 from pathlib import Path
 
-import onnxruntime
 import torch
 from torch import Tensor
 from transformers import PreTrainedModel
@@ -14,6 +13,7 @@ from mrc_ere.precision_mrc_ere import run_encoder
 
 from .cache import cached
 from .conversion import convert
+from .session import start_session
 
 _CALIBRATION_TEXTS = (
     "Mira Holt, 41, who lives in Denver, is a spokeswoman for Norvane Corp.",
@@ -44,20 +44,7 @@ class Int8Encoder:
 
         config = {name: value for name, value in encoder.config.to_dict().items() if name != "_name_or_path"}
         method = digest_file(Path(__file__).with_name("conversion.py")), sample["input_ids"].tolist()
-        content = cached(digest_value([digest_weights(encoder), config, method]), make)
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        options.log_severity_level = 3
-        # Torch needs the cores between two calls.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        # Without VNNI, the fastest int8 instruction overflows, and a slower one has to serve.
-        has_vnni = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_vnni", "avx_vnni"))
-        options.add_session_config_entry("session.x64quantprecision", "0" if has_vnni else "1")
-        # That fused kernel takes several times as long as the two that it replaces.
-        self._session = onnxruntime.InferenceSession(
-            content, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-        )
+        self._session = start_session(cached(digest_value([digest_weights(encoder), config, method]), make))
 
     def __call__(self, inputs: dict[str, Tensor]) -> Tensor:
         arrays = {name: tensor.numpy() for name, tensor in self._embed(inputs).items()}

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -56,6 +59,15 @@ def test_auto_takes_int8_only_if_it_passes_the_check(checkpoint, monkeypatch):
     assert mrc_ere.load(checkpoint, device="cpu").precision == plain
     with pytest.warns(UserWarning, match="costs accuracy"):
         mrc_ere.load(checkpoint, "int8", device="cpu")
+
+
+def test_int8_works_offline_from_an_empty_cache_and_leaves_no_telemetry(checkpoint, tmp_path):
+    places = {"HOME": tmp_path, "XDG_CACHE_HOME": tmp_path, "HF_HOME": tmp_path / "hf", "HF_HUB_OFFLINE": "1"}
+    command = [sys.executable, "-m", "mrc_ere", "extract", "--model", checkpoint, "--precision", "int8"]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "HF_", "CI"))}
+    result = subprocess.run([*command, "--text", TEXTS[0]], env=environment | places, capture_output=True, check=True)
+    assert b"works_for" in result.stdout
+    assert {path.suffix for path in tmp_path.rglob("*") if path.is_file()} - {".lock"} == {".onnx"}
 
 
 def test_the_cache_serves_concurrent_starts_and_survives_damage_and_a_read_only_disk(tmp_path, monkeypatch):
