@@ -58,7 +58,12 @@ def _apply_switches(model: "MrcEreModel", options: Namespace) -> None:
     if options.wordings:
         if options.schema:
             raise InputError("--wordings cuts the model's own schema. With --schema, list the wordings there.")
+        trained = len(model.questionnaire.topics)
         model.set_schema(model.questionnaire.schema.first_wordings(options.wordings))
+        if len(model.questionnaire.topics) != trained:
+            raise InputError(
+                f"a relation was trained with {{tail_type}}, which its first {options.wordings} wordings lack"
+            )
 
 
 def _with_gold_heads(record: Record) -> Record:
