@@ -51,8 +51,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", help="annotations, of which the texts are used")
     parser.add_argument("--model", help="default: the bundled model")
+    parser.add_argument("--precision", default="auto")
     options = parser.parse_args()
-    model = ["--model", options.model] if options.model else []
+    model = ["--precision", options.precision, *(["--model", options.model] if options.model else [])]
     texts = [record["text"] for record in read_annotations(options.file)]
 
     with tempfile.TemporaryDirectory() as folder:
