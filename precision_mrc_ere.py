@@ -8,6 +8,7 @@ from importlib import import_module
 
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 from .encoding_mrc_ere import TextEncoder
 from .errors_mrc_ere import InputError, require_choice
@@ -69,7 +70,11 @@ def encoder_in(encoder: nn.Module, precision: str) -> Encode:
     """The encoder as a function. Another format gets its own copy, so that saved weights never change."""
     dtype = DTYPES[precision]
     if next(encoder.parameters()).dtype != dtype:
-        # Handing deepcopy the converted weights spares it a full-size copy of each.
-        converted = {id(p): nn.Parameter(p.detach().to(dtype), requires_grad=False) for p in encoder.parameters()}
-        encoder = copy.deepcopy(encoder, converted)
+        encoder = frozen_copy(encoder, dtype)
     return partial(run_encoder, encoder)
+
+
+def frozen_copy(encoder: PreTrainedModel, dtype: torch.dtype) -> PreTrainedModel:
+    # Handing deepcopy the converted weights spares it a full-size copy of each.
+    converted = {id(p): nn.Parameter(p.detach().to(dtype), requires_grad=False) for p in encoder.parameters()}
+    return copy.deepcopy(encoder, converted)

@@ -1,12 +1,13 @@
 """Turns any encoder into an ONNX model whose linear layers multiply in int8."""
 
-import copy
 import logging
 import warnings
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
+
+from mrc_ere.precision_mrc_ere import frozen_copy, run_encoder
 
 # A channel that peaks above nine in ten of its layer's channels is an outlier.
 _USUAL_PEAK = 0.9
@@ -46,13 +47,13 @@ class _LastHiddenState(nn.Module):
         self.encoder = encoder
 
     def forward(self, inputs: dict[str, Tensor]) -> Tensor:
-        return self.encoder(**inputs).last_hidden_state
+        return run_encoder(self.encoder, inputs)
 
 
 @torch.no_grad()
 def convert(encoder: PreTrainedModel, sample: dict[str, Tensor]) -> bytes:
     """The serialised model. It takes the inputs that `sample` has, whose text also shows where the outliers are."""
-    twin = copy.deepcopy(encoder, {id(p): nn.Parameter(p.detach().float()) for p in encoder.parameters()}).eval()
+    twin = frozen_copy(encoder, torch.float32).eval()
     twin.set_attn_implementation("eager")
     linears = {name: module for name, module in twin.named_modules() if isinstance(module, nn.Linear)}
     peaks: dict[nn.Module, Tensor] = {}
