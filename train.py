@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from transformers import set_seed
 
 from mrc_ere.apps.reporting import quiet_libraries, reporting_errors
+from mrc_ere.apps.team import disband_at_exit
 from mrc_ere.data_scripts import build_dataset
 from mrc_ere.memory_mrc_ere import keep_freed_memory
 from mrc_ere.training.arguments import parse_arguments
@@ -19,6 +20,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     model_args, data_args, args = parse_arguments(argv)
     quiet_libraries()
     keep_freed_memory()
+    disband_at_exit()
     resume_point = find_resume_point(args)
     set_seed(args.seed)
 

@@ -1,5 +1,6 @@
 """Shares an extraction among the processes that `accelerate launch` starts."""
 
+import atexit
 import os
 from collections.abc import Callable, Iterable, Iterator
 from datetime import timedelta
@@ -28,6 +29,7 @@ class Team:
             # The others wait while one reads a very long document.
             state = PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(days=1))
             self.rank, self.device = state.process_index, state.device
+            disband_at_exit()
 
     def gather(self, value: Value) -> list[Value]:
         """Every process's value, by rank."""
@@ -45,6 +47,14 @@ class Team:
         shares = _cut_shares(inputs)
         while dealt := list(islice(shares, self.size)):
             yield from chain.from_iterable(self.gather(pipeline(dealt[self.rank]) if self.rank < len(dealt) else []))
+
+
+def disband_at_exit() -> None:
+    """End the process group's threads in time. One that frees a tensor while Python shuts down aborts the process."""
+    from torch import distributed
+
+    if distributed.is_initialized():
+        atexit.register(distributed.destroy_process_group)
 
 
 def _cut_shares(inputs: Iterable[Record]) -> Iterator[list[Record]]:
