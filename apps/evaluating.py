@@ -113,6 +113,7 @@ def _print_scores(scores: dict[str, Any], as_json: bool) -> None:
         rows.append(line(f"{kind}, strict", scores[kind]))
         rows += [line(f"- {label}", row) for label, row in scores[kind]["labels"].items()]
     rows.append(line("relations, ignoring types", scores["relations_ignoring_types"]))
+    rows.append(line("relations, by text", scores["relations_by_text"]))
     print(format_table(rows), end="")
     if ranges := [row for row in scores.get("reliability", []) if row["predicted"]]:
         rows = [

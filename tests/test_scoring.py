@@ -37,6 +37,12 @@ def test_what_makes_a_relation_right(predicted, strict, untyped):
     assert (scores["relations"]["f1"], scores["relations_ignoring_types"]["f1"]) == (strict, untyped)
 
 
+def test_another_mention_of_the_same_name_counts_only_by_text():
+    again = {**B, "start": 4, "end": 5}
+    scores = score([record((A, "r", B), text="a b b")], [record((A, "r", again), (again, "r", A), text="a b b")])
+    assert (scores["relations"]["correct"], scores["relations_by_text"]["precision"]) == (0, 0.5)
+
+
 def test_micro_average_with_repeats_counted_once():
     scores = score(
         [record((A, "r", B)), record((A, "r", B), (A, "s", B))], [record((A, "r", B), (A, "r", B)), record()]

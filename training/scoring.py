@@ -24,6 +24,14 @@ def relation_items(record: Record, symmetric: Collection[str], typed: bool = Tru
     return {relation_item(relation, symmetric, typed) for relation in record["relations"]}
 
 
+def _named_items(record: Record, symmetric: Collection[str]) -> Items:
+    items: Items = set()
+    for relation in record["relations"]:
+        names = tuple(record["text"][relation[side]["start"] : relation[side]["end"]] for side in ("head", "tail"))
+        items.add((relation["label"], frozenset(names) if relation["label"] in symmetric else names))
+    return items
+
+
 def score(gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collection[str] = ()) -> dict[str, Any]:
     """Score predictions against gold records, paired by position.
 
@@ -33,7 +41,8 @@ def score(gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collec
 
     Returns:
         "entities" and "relations", each with `precision`, `recall`, `f1`, the counts, and the same for each label
-        under `labels`; and "relations_ignoring_types", which is not strict.
+        under `labels`. Two more are not strict: "relations_ignoring_types", and "relations_by_text", for which any
+        mention of the same names counts, as in DuIE and CasRel.
     """
     if len(gold) != len(predicted):
         raise InputError(
@@ -43,6 +52,7 @@ def score(gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collec
         "entities": entity_items,
         "relations": lambda record: relation_items(record, symmetric),
         "relations_ignoring_types": lambda record: relation_items(record, symmetric, typed=False),
+        "relations_by_text": lambda record: _named_items(record, symmetric),
     }
     scores = {}
     for kind, items_of in kinds.items():
