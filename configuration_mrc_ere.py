@@ -40,7 +40,12 @@ class MrcEreConfig(PreTrainedConfig):
         whole_tokens: Whether, in a text that is already tokenised, entities consist of whole tokens.
         window_pieces: The most tokenizer pieces of text read at a time.
         window_sentences: The most sentences read at a time.
-        answers_new_labels: Whether a schema given at extraction may hold labels or wordings not trained on.
+        answers_new_labels: Whether a schema given at extraction may hold labels or wordings not trained on. Beside
+            the once reader, they get a per_question reader on the same encoder.
+        new_label_scaling: The `score_scaling` of that second reader.
+        on_request: Relations that are returned only if a schema names them, such as inverses.
+        implied_by: For a relation, the chains of relations from its head to its tail that make it needless to say.
+            They apply where no schema is given.
         validation_scores: The strict scores on the validation data, for the model card.
         format_version: The version of the checkpoint's layout.
     """
@@ -73,6 +78,9 @@ class MrcEreConfig(PreTrainedConfig):
     window_pieces: int = 128
     window_sentences: int = 1
     answers_new_labels: bool = False
+    new_label_scaling: list[float] = field(default_factory=lambda: [0.5, -0.85])
+    on_request: list[str] = field(default_factory=list)
+    implied_by: dict[str, list[list[str]]] = field(default_factory=dict)
     validation_scores: dict[str, Any] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
@@ -95,8 +103,8 @@ class MrcEreConfig(PreTrainedConfig):
         require_choice("order", self.order, ["relation_middle", "relation_first"])
         require_choice("predictor", self.predictor, ["local", "local_and_global", "none"])
         require_choice("tails", self.tails, ["entities", "spans"])
-        if self.answers_new_labels and self.reader != "per_question":
-            raise InputError("answers_new_labels needs the per_question reader")
+        if self.answers_new_labels and self.reader == "multi_head_selection":
+            raise InputError("answers_new_labels needs a reader that asks questions")
         if self.order == "relation_first" and self.predictor == "none":
             raise InputError("the order relation_first needs a predictor")
         if self.window_pieces < 1 or self.window_sentences < 1:

@@ -1,16 +1,16 @@
 """From documents to records: cuts windows, interviews them in batches, and joins what they found."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .encoding_mrc_ere import TextEncoder, Window, batch_by_length
 from .interview_mrc_ere import Findings, Interview, Request, Triple
 from .memory_mrc_ere import release_freed_memory
+from .plan_mrc_ere import Plan
 from .records_mrc_ere import Record, Span, check_entities, check_text
 from .schema_mrc_ere import Schema
-from .tagger_labels_mrc_ere import match_type
 
 _BATCHES_PER_RELEASE = 16
 
@@ -24,23 +24,27 @@ class Document:
     given: list[Span] | None
 
 
-def read_document(item: str | Mapping[str, Any], text_encoder: TextEncoder, schema: Schema) -> Document:
+def read_document(
+    item: str | Mapping[str, Any], text_encoder: TextEncoder, match_type: Callable[[str], str] = str
+) -> Document:
     fields = {"text": item} if isinstance(item, str) else item
     text = check_text(fields)
-    given = read_given(fields, schema)
+    given = read_given(fields, match_type)
     return Document(fields, text_encoder.windows(text, [span[:2] for span in given or []]), given)
 
 
-def read_given(fields: Mapping[str, Any], schema: Schema) -> list[Span] | None:
-    """The caller's entities in reading order, under the schema's labels."""
+def read_given(fields: Mapping[str, Any], match_type: Callable[[str], str]) -> list[Span] | None:
+    """The caller's entities in reading order, under the types that their labels mean."""
     if fields.get("entities") is None:
         return None
     spans = check_entities(fields, fields["text"])
-    types = {label: label and match_type(label, schema.entities) for label in {span.label for span in spans}}
+    types = {label: label and match_type(label) for label in {span.label for span in spans}}
     return sorted(dict.fromkeys(span._replace(label=types[span.label]) for span in spans), key=lambda span: span[:2])
 
 
-def interview_documents(interview: Interview, documents: Sequence[Document], request: Request) -> list[list[Findings]]:
+def interview_documents(
+    interview: Interview | Plan, documents: Sequence[Document], request: Request
+) -> list[list[Findings]]:
     """For each document the findings of its windows. Batches run across documents."""
     windows = [window for document in documents for window in document.windows]
     given = [_given_in(window, document.given) for document in documents for window in document.windows]

@@ -1,6 +1,6 @@
 """The three turns of extraction, for a batch of windows: who is here, what is worth asking, and the asking."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .decoding_mrc_ere import best_spans, forbid_edges, mean_over_spans, scale_scores, sigmoid, vote
+from .casting_mrc_ere import Cast, decode_entities, place_entities
+from .decoding_mrc_ere import best_spans, mean_over_spans, scale_scores, sigmoid, vote
 from .encoding_mrc_ere import Window, pad_rows
 from .questions_mrc_ere import Ask, Mention, Questionnaire, fill_head
 from .readers_mrc_ere import Encode, Reading
@@ -54,22 +55,6 @@ class Findings:
     votes: dict[Triple, list[dict[str, Any]]] = field(default_factory=dict)
 
 
-@dataclass
-class _Cast:
-    """The mentions of a batch, in the order of their rows, with the span and score of each.
-
-    Attributes:
-        given: For each row, whether the caller chose its mentions.
-        open_tails: For each row, whether tails are decoded as spans in place of being chosen among the mentions.
-    """
-
-    mentions: list[Mention]
-    spans: list[Span]
-    scores: np.ndarray
-    given: np.ndarray
-    open_tails: np.ndarray
-
-
 class _Answer(NamedTuple):
     """A tail for an ask. `opposite` is the ask that put the same pair the other way round, or -1."""
 
@@ -81,7 +66,12 @@ class _Answer(NamedTuple):
 
 
 class Interview:
-    """Puts one questionnaire to windows. It holds the question vectors, so make a new one when weights change."""
+    """Puts one questionnaire to windows. It holds the question vectors, so make a new one when weights change.
+
+    Args:
+        relations: The labels to ask, if not all.
+        new_labels: Whether the labels are untrained. They are then read with each question, and none is pruned.
+    """
 
     def __init__(
         self,
@@ -89,8 +79,11 @@ class Interview:
         questionnaire: Questionnaire,
         encode: Encode | None = None,
         listener: Listener | None = None,
+        relations: Collection[str] | None = None,
+        new_labels: bool = False,
     ) -> None:
         self.model, self.config, self.questionnaire, self.listener = model, model.config, questionnaire, listener
+        self.reader = (new_labels and model.new_label_reader) or model.reader
         with torch.inference_mode():
             self.briefing = model.brief(questionnaire, encode)
         topics = questionnaire.topics
@@ -98,26 +91,43 @@ class Interview:
             [torch.tensor([self.config.wording_weights.get(w, 1.0) for w in topic.wordings]) for topic in topics],
             batch_first=True,
         ).to(model.device)
-        trained = set(model.questionnaire.topics)
-        self._predictable = np.array([topic in trained for topic in topics])
+        self._asked = np.array([relations is None or topic.label in relations for topic in topics])
         self._forward = np.array([not topic.reverse for topic in topics])
 
-    @torch.inference_mode()
     def run(self, windows: Sequence[Window], given: Sequence[list[Span] | None], request: Request) -> list[Findings]:
         """Interview one batch of windows. `given` has for each the caller's entities in it, or None to find them."""
-        threshold, explain, open_tails = request
-        cast, reading = self._find_entities(windows, given, open_tails)
-        findings = [Findings() for _ in windows]
-        for mention, span, score in zip(cast.mentions, cast.spans, cast.scores.tolist(), strict=True):
-            findings[mention.row].entities[span] = score
-        asks, caps, chances = self._choose_asks(cast, reading, threshold)
-        if not asks:
-            return findings
+        cast, reading = self.find_entities(windows, given)
+        findings = [Findings(entities) for entities in cast.entities()]
+        self.find_relations(windows, cast, reading, request, findings)
+        return findings
 
-        logits = list(self._ask_tails(windows, reading.states, cast, asks))
+    @torch.inference_mode()
+    def find_entities(self, windows: Sequence[Window], given: Sequence[list[Span] | None]) -> tuple[Cast, Reading]:
+        types, topics = self.questionnaire.types, self.questionnaire.entity_topics
+        asks = [Ask(row, t, -1, self.questionnaire.topics[t].wordings) for row in range(len(windows)) for t in topics]
+        logits, reading = self.reader.ask_entities(self.briefing, windows, asks)
+        if self.listener:
+            self.listener(windows, [], asks, logits)
+        odds = self._vote(asks, logits).unflatten(0, (len(windows), -1)).cpu().numpy()
+        found = decode_entities(windows, odds, types, self.config.nested_entities)
+        placed = place_entities(windows, [dict.fromkeys(spans or (), 1.0) for spans in given], types, odds)
+        return Cast.of([member for member in found if given[member[0].row] is None] + placed, given), reading
+
+    @torch.inference_mode()
+    def find_relations(
+        self, windows: Sequence[Window], cast: Cast, reading: Reading | None, request: Request, findings: list[Findings]
+    ) -> None:
+        """Add the relations among a cast to `findings`. Without the first turn's reading there is no prediction."""
+        threshold, explain = request.threshold, request.explain
+        open_tails = request.open_tails | (~cast.given & (self.config.tails == "spans"))  # (windows,)
+        asks, caps, chances = self._choose_asks(cast, reading, open_tails, threshold)
+        if not asks:
+            return
+
+        logits = list(self._ask_tails(windows, reading.states if reading else torch.empty(0), cast, asks))
         odds = np.concatenate([self._vote(part, part_logits).cpu().numpy() for part, part_logits in logits])
-        answers = self._entity_answers(cast, asks, caps, odds, threshold)
-        answers += self._span_answers(windows, cast, asks, caps, odds, threshold)
+        answers = self._entity_answers(cast, asks, caps, odds, open_tails, threshold)
+        answers += self._span_answers(windows, cast, asks, caps, odds, open_tails, threshold)
         ballots = [ballot for _, part_logits in logits for ballot in part_logits.cpu().numpy()] if explain else []
         for answer in answers:
             ask = asks[answer.ask]
@@ -129,55 +139,18 @@ class Interview:
                 found.relations[triple] = answer.score
                 if explain:
                     found.votes[triple] = self._explain(windows[ask.row], cast, asks, chances, ballots, answer)
-        return findings
+
+    def _scale(self, scores: np.ndarray) -> np.ndarray:
+        usual = self.reader is self.model.reader
+        return scale_scores(scores, self.config.score_scaling if usual else self.config.new_label_scaling)
 
     def _vote(self, asks: Sequence[Ask], logits: Tensor) -> Tensor:
         weights = self._weights[[ask.topic for ask in asks], : logits.shape[1]]
         return vote(logits.float(), weights, self.config.vote)
 
-    def _find_entities(
-        self, windows: Sequence[Window], given: Sequence[list[Span] | None], open_tails: bool
-    ) -> tuple[_Cast, Reading]:
-        types, topics = self.questionnaire.types, self.questionnaire.entity_topics
-        asks = [Ask(row, t, -1, self.questionnaire.topics[t].wordings) for row in range(len(windows)) for t in topics]
-        logits, reading = self.model.reader.ask_entities(self.briefing, windows, asks)
-        if self.listener:
-            self.listener(windows, [], asks, logits)
-        odds = self._vote(asks, logits).unflatten(0, (len(windows), -1)).cpu().numpy()
-        for window, window_odds in zip(windows, odds, strict=True):
-            if window.whole_tokens:
-                forbid_edges(window_odds, np.flatnonzero(np.equal(window.units.ends[:-1], window.units.starts[1:])))
-
-        # Types compete for a unit, unless entities may nest.
-        rivals = 1 if self.config.nested_entities else len(topics)
-        lengths = [len(windows[ask.row]) for ask in asks[::rivals]]
-        spans = best_spans(odds.reshape(-1, rivals, *odds.shape[2:]), lengths)
-        group, rival, first, last = np.array(spans, dtype=np.int64).reshape(-1, 4).T
-        ask_ids = group * rivals + rival
-        log_chances = torch.from_numpy(odds).flatten(0, 1).log_softmax(dim=-1).numpy()
-        scores = np.exp(mean_over_spans(log_chances, ask_ids, first, last))
-
-        # A span keeps its best type only.
-        best: dict[tuple[int, int, int], tuple[Mention, Span, float]] = {}
-        for index in scores.argsort(kind="stable").tolist():
-            ask = asks[ask_ids[index]]
-            if given[ask.row] is None:
-                mention = Mention(ask.row, int(first[index]), int(last[index]), ask.topic)
-                start, end = windows[ask.row].offsets(mention.first, mention.last)
-                best[mention[:3]] = mention, Span(start, end, types[ask.topic]), scores[index]
-        members: list[tuple[Any, ...]] = list(best.values())
-        for row, entities in enumerate(given):
-            members += [
-                (Mention(row, *windows[row].units.covering(span.start, span.end), types.index(span.label)), span, 1.0)
-                for span in entities or []
-            ]
-        members.sort(key=lambda member: member[0])
-        is_given = np.array([entities is not None for entities in given])
-        is_open = open_tails | (~is_given & (self.config.tails == "spans"))
-        mentions, entities, chances = ([member[part] for member in members] for part in range(3))
-        return _Cast(mentions, entities, np.array(chances), is_given, is_open), reading
-
-    def _choose_asks(self, cast: _Cast, reading: Reading, threshold: float) -> tuple[list[Ask], np.ndarray, np.ndarray]:
+    def _choose_asks(
+        self, cast: Cast, reading: Reading | None, open_tails: np.ndarray, threshold: float
+    ) -> tuple[list[Ask], np.ndarray, np.ndarray]:
         """The relation questions worth asking, the highest unscaled score that each may give, and the predictor's.
 
         A question that the predictor rejects gives no score above the predictor's own. So skipping it loses nothing
@@ -185,29 +158,38 @@ class Interview:
         """
         if not cast.mentions:
             return [], np.empty(0), np.empty(0)
-        chances = self.model.predict_relations(self.briefing, reading, cast.mentions).sigmoid().cpu().numpy()
-        caps = np.where(self._predictable & (chances < self.config.predictor_threshold), chances, 1.0)
-        fits = self.questionnaire.fits_head.T[[mention.type for mention in cast.mentions]]
-        heads, topics = np.nonzero(fits & (scale_scores(caps, self.config.score_scaling) >= threshold))
+        rows, _, _, types = np.array(cast.mentions).T
+        fits_tail = self.questionnaire.fits_tail
+        present = np.zeros((len(cast.given), fits_tail.shape[1]), dtype=np.int64)
+        np.add.at(present, (rows, types), 1)
+        has_tail = present[rows] @ fits_tail.T > fits_tail.T[types]  # (mentions, topics), leaving out the head itself
+        has_tail |= open_tails[rows, None] | (fits_tail[:, -1] & ~cast.given[rows, None])
+        heads, topics = np.nonzero(self.questionnaire.fits_head.T[types] & has_tail & self._asked)
+        chances = np.ones(len(heads))
+        if reading:
+            logits = self.model.predict_relations(self.briefing, reading, cast.mentions)
+            chances = logits.sigmoid().cpu().numpy()[heads, topics]
+        caps = np.where(chances < self.config.predictor_threshold, chances, 1.0)
+        worth = self._scale(caps) >= threshold
         asks = [
             Ask(cast.mentions[head].row, topic, head, self.questionnaire.topics[topic].wordings)
-            for head, topic in zip(heads.tolist(), topics.tolist(), strict=True)
+            for head, topic in zip(heads[worth].tolist(), topics[worth].tolist(), strict=True)
         ]
-        return asks, caps[heads, topics], chances[heads, topics]
+        return asks, caps[worth], chances[worth]
 
     def _ask_tails(
-        self, windows: Sequence[Window], states: Tensor, cast: _Cast, asks: list[Ask]
+        self, windows: Sequence[Window], states: Tensor, cast: Cast, asks: list[Ask]
     ) -> Iterator[tuple[list[Ask], Tensor]]:
         step = max(1, _UNITS_PER_ROUND // max(map(len, windows)))
         for start in range(0, len(asks), step):
             part = asks[start : start + step]
-            logits = self.model.reader.ask_tails(self.briefing, windows, states, cast.mentions, part)
+            logits = self.reader.ask_tails(self.briefing, windows, states, cast.mentions, part)
             if self.listener:
                 self.listener(windows, cast.mentions, part, logits)
             yield part, logits
 
     def _entity_answers(
-        self, cast: _Cast, asks: list[Ask], caps: np.ndarray, odds: np.ndarray, threshold: float
+        self, cast: Cast, asks: list[Ask], caps: np.ndarray, odds: np.ndarray, open_tails: np.ndarray, threshold: float
     ) -> list[_Answer]:
         """Score every entity of a fitting type as each ask's tail, from both directions where both are asked."""
         rows, first, last, types = np.array(cast.mentions).T
@@ -216,7 +198,7 @@ class Interview:
         tails = pad_rows([range(*bounds) for bounds in pairwise(row_starts)], -1)[ask_rows]  # (asks, entities)
         links = mean_over_spans(odds, np.arange(len(asks))[:, None], first[tails], last[tails])
 
-        closed = self._forward[topics] & ~cast.open_tails[ask_rows]
+        closed = self._forward[topics] & ~open_tails[ask_rows]
         fits = self.questionnaire.fits_tail[topics[:, None], types[tails]] & closed[:, None]
         ask, column = np.nonzero(fits & (tails >= 0) & (tails != heads[:, None]))
         head, tail = heads[ask], tails[ask, column]
@@ -229,34 +211,33 @@ class Interview:
         link = links[ask, column]
         link = np.where(has_back, (link + links[back, head - row_starts[rows[head]]]) / 2, link)
         cap = np.minimum(caps[ask], np.where(has_back, caps[back], 1.0))
-        scores = scale_scores(
-            np.minimum(cap, sigmoid(link) * cast.scores[head] * cast.scores[tail]), self.config.score_scaling
-        )
+        scores = self._scale(np.minimum(cap, sigmoid(link) * cast.scores[head] * cast.scores[tail]))
         kept = np.nonzero((scores >= threshold) & ~(has_back & (back < 0)))[0]
         return [_Answer(ask[i], back[i], cast.mentions[tail[i]], cast.spans[tail[i]], float(scores[i])) for i in kept]
 
     def _span_answers(
         self,
         windows: Sequence[Window],
-        cast: _Cast,
+        cast: Cast,
         asks: list[Ask],
         caps: np.ndarray,
         odds: np.ndarray,
+        open_tails: np.ndarray,
         threshold: float,
     ) -> list[_Answer]:
         """Decode tails as spans: all of them in an open row, and elsewhere those that may be no entity."""
         rows, topics = np.array([ask[:2] for ask in asks]).T
         untyped = self.questionnaire.fits_tail[topics, -1] & ~cast.given[rows]
-        chosen = np.flatnonzero(self._forward[topics] & (cast.open_tails[rows] | untyped))
+        chosen = np.flatnonzero(self._forward[topics] & (open_tails[rows] | untyped))
         entities = {mention[:3]: span for mention, span in zip(cast.mentions, cast.spans, strict=True)}
         answers = []
         for place, _, first, last in best_spans(odds[chosen, None], [len(windows[row]) for row in rows[chosen]]):
             index = chosen[place]
             ask = asks[index]
             unscaled = min(caps[index], _chance(odds[index][None], first, last)[0] * cast.scores[ask.head])
-            score = scale_scores(unscaled, self.config.score_scaling)
+            score = self._scale(unscaled)
             entity = entities.get((ask.row, first, last))
-            if score < threshold or (entity and (entity == cast.spans[ask.head] or not cast.open_tails[ask.row])):
+            if score < threshold or (entity and (entity == cast.spans[ask.head] or not open_tails[ask.row])):
                 continue
             tails = self.questionnaire.topics[ask.topic].tails
             start, end = windows[ask.row].offsets(first, last)
@@ -267,7 +248,7 @@ class Interview:
     def _explain(
         self,
         window: Window,
-        cast: _Cast,
+        cast: Cast,
         asks: list[Ask],
         chances: np.ndarray,
         ballots: list[np.ndarray],

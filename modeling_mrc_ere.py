@@ -16,44 +16,20 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTo
 from transformers.utils import ModelOutput, logging
 
 from .configuration_mrc_ere import MrcEreConfig
-from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, UNKNOWN, write_tags
-from .encoding_mrc_ere import TextEncoder, Window, pad_rows
+from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, UNKNOWN
+from .encoding_mrc_ere import TextEncoder, pad_rows
 from .errors_mrc_ere import InputError
+from .examples_mrc_ere import Drill, Example
 from .hub_mrc_ere import push_model
 from .layers_mrc_ere import QuestionEncoder
 from .pipeline_mrc_ere import RelationExtractionPipeline
 from .precision_mrc_ere import run_encoder
 from .predictors_mrc_ere import Predictor, QuestionPredictor, RowPredictor
 from .questions_mrc_ere import Ask, Mention, Questionnaire
-from .readers_mrc_ere import READERS, Briefing, Encode, Reader, Reading
+from .readers_mrc_ere import READERS, Briefing, Encode, PerQuestionReader, Reader, Reading
 from .schema_mrc_ere import Schema
 
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
-
-
-@dataclass
-class Example:
-    """A window with its gold answers.
-
-    Attributes:
-        mentions: The entities as (first unit, last unit, type).
-        answers: For each (topic, index of the head or -1) the answers as (first unit, last unit).
-        complete: Whether what is not listed is known to be absent.
-        ruled_out: If it is not, for each (topic, head) the units known to be no part of an answer.
-    """
-
-    window: Window
-    mentions: list[tuple[int, int, int]]
-    answers: dict[tuple[int, int], list[tuple[int, int]]]
-    complete: bool
-    ruled_out: dict[tuple[int, int], list[int]]
-
-    def tags(self, topic: int, head: int) -> np.ndarray:
-        """A question's gold tags, shape (units,)."""
-        tags = np.full(len(self.window), OUTSIDE if self.complete else UNKNOWN)
-        tags[self.ruled_out.get((topic, head), [])] = OUTSIDE
-        write_tags(tags, self.answers[topic, head])
-        return tags
 
 
 @dataclass
@@ -62,6 +38,7 @@ class MrcEreOutput(ModelOutput):
     entity_loss: Tensor | None = None
     predictor_loss: Tensor | None = None
     tail_loss: Tensor | None = None
+    drill_loss: Tensor | None = None
 
 
 class MrcEreModel(PreTrainedModel):
@@ -77,7 +54,7 @@ class MrcEreModel(PreTrainedModel):
     _supports_sdpa = True
     _auto_class = "AutoModel"
     # A `dtype` given at loading then applies to the encoder alone.
-    _keep_in_fp32_modules_strict = ("questions", "reader", "predictor", "window_predictor")
+    _keep_in_fp32_modules_strict = ("questions", "reader", "new_label_reader", "predictor", "window_predictor")
 
     def __init__(self, config: MrcEreConfig, encoder: PreTrainedModel | None = None) -> None:
         if encoder is not None:
@@ -91,6 +68,8 @@ class MrcEreModel(PreTrainedModel):
             self.encoder.pooler = None
         self.questions = QuestionEncoder(self.get_input_embeddings().embedding_dim, config.head_size)
         self.reader: Reader = READERS[config.reader](config)
+        self.new_label_reader: PerQuestionReader | None = None
+        self.set_new_labels(config.answers_new_labels)
         kind, size = RowPredictor if config.label_rows else QuestionPredictor, config.head_size
         local = config.order == "relation_middle" and config.predictor != "none"
         whole = config.order == "relation_first" or config.predictor == "local_and_global"
@@ -145,6 +124,14 @@ class MrcEreModel(PreTrainedModel):
         for predictor in filter(None, (self.predictor, self.window_predictor)):
             predictor.adopt(self.questionnaire)
 
+    def set_new_labels(self, answered: bool) -> None:
+        """Add or drop the reader that a once model needs for labels that it was not trained on."""
+        self.config.answers_new_labels = answered
+        if not (answered and self.config.reader == "once"):
+            self.new_label_reader = None
+        elif self.new_label_reader is None:
+            self.new_label_reader = PerQuestionReader(self.config).apply(self._init_weights)
+
     def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.get_input_embeddings()
 
@@ -187,12 +174,12 @@ class MrcEreModel(PreTrainedModel):
         untyped = briefing.tensor([briefing.questionnaire.types.index(None)] * len(reading.summaries))
         return self.window_predictor(briefing, reading.summaries, untyped).float()
 
-    def forward(self, examples: Sequence[Example]) -> MrcEreOutput:
+    def forward(self, examples: Sequence[Example], drills: Sequence[Drill] = ()) -> MrcEreOutput:
         """The joint loss of MRC4ERE++ (equation 7) and UMT (equation 12), for gold heads.
 
         loss = entity tags' cross-entropy + predictors' binary cross-entropy + tail tags' cross-entropy, each summed
         over a window and averaged over the batch. In training mode each question is put in one wording drawn at
-        random, and only some of the questions without an answer are put.
+        random, and only some of the questions without an answer are put. Drills add their tags' cross-entropy.
         """
         briefing = self.brief(self.questionnaire)
         windows = [example.window for example in examples]
@@ -215,12 +202,20 @@ class MrcEreModel(PreTrainedModel):
             predictor_loss = self._predictor_loss(briefing, reading, mentions, tail_tags, examples)
         else:
             tail_loss = predictor_loss = entity_loss.new_zeros(())
+        drill_loss = self._drill_loss(briefing, drills) if drills else entity_loss.new_zeros(())
         if torch.distributed.is_initialized():
             # Every weight needs a gradient then, also one that this batch or these switches leave unused.
             heads = [weight.sum() for name, weight in self.named_parameters() if not name.startswith("encoder.")]
             tail_loss = tail_loss + 0 * torch.stack(heads).sum()
-        losses = [loss / len(examples) for loss in (entity_loss, predictor_loss, tail_loss)]
+        losses = [
+            loss / max(len(examples), len(drills)) for loss in (entity_loss, predictor_loss, tail_loss, drill_loss)
+        ]
         return MrcEreOutput(torch.stack(losses).sum(), *losses)
+
+    def _drill_loss(self, briefing: Briefing, drills: Sequence[Drill]) -> Tensor:
+        tags = {Ask(row, -1, -1, (drill.question,)): drill.tags() for row, drill in enumerate(drills)}
+        reader = self.new_label_reader or self.reader
+        return _tag_loss(reader.ask_entities(briefing, [drill.window for drill in drills], list(tags))[0], tags)
 
     def _draw_ask(self, row: int, topic: int, head: int) -> Ask:
         wordings = self.questionnaire.topics[topic].wordings
@@ -245,7 +240,8 @@ class MrcEreModel(PreTrainedModel):
         answered = np.zeros_like(fits)
         for ask, ask_tags in tags.items():
             answered[ask.head, ask.topic] = ask_tags.max() > OUTSIDE
-        rows, complete = [mention.row for mention in mentions], np.array([[example.complete] for example in examples])
+        rows = [mention.row for mention in mentions]
+        complete = np.stack([example.annotated(fits.shape[1]) for example in examples])  # (windows, topics)
         loss = reading.summaries.new_zeros(())
         if self.predictor:
             loss = _choice_loss(self.predict_relations(briefing, reading, mentions), answered, fits & complete[rows])

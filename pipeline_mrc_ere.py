@@ -1,33 +1,24 @@
 """`pipeline("relation-extraction")`: texts in, records out."""
 
 import json
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Real
 from typing import Any
 
 from transformers import Pipeline
 
-from .errors_mrc_ere import InputError, located, suggest
+from .errors_mrc_ere import InputError, located
 from .extraction_mrc_ere import Document, interview_documents, read_document, write_record
-from .interview_mrc_ere import Findings, Interview, Request
+from .interview_mrc_ere import Findings, Request
+from .plan_mrc_ere import Plan
 from .precision_mrc_ere import choose_encoder
-from .questions_mrc_ere import Questionnaire
 from .records_mrc_ere import Record
+from .routing_mrc_ere import read_wanted
 from .schema_mrc_ere import Schema, SchemaSource
 
 # Enough windows to sort by length with little padding, and few enough to keep a stream's memory flat.
 _WINDOWS_PER_GROUP = 512
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """The interview to hold, and the labels to keep of it."""
-
-    interview: Interview
-    wanted: Schema
 
 
 class RelationExtractionPipeline(Pipeline):
@@ -74,7 +65,7 @@ class RelationExtractionPipeline(Pipeline):
                 A batch of `Dataset.map` gives the columns "entities" and "relations".
             batch_size: The most inputs to read ahead. The default suits throughput; 1 answers each as it arrives.
             num_workers: Accepted as by every pipeline. Preparing text is too cheap to need workers.
-            schema: The labels to extract, as a dict or the path of a YAML or JSON file.
+            schema: The labels to extract, trained or new, as a dict or the path of a YAML or JSON file.
             threshold: The lowest score of a relation. 0 returns every candidate. The default is the checkpoint's.
             explain: Add to each relation the questions asked and how each voted.
             open_tails: Decode tails as spans although entities are given, as the papers do to score with gold heads.
@@ -107,21 +98,17 @@ class RelationExtractionPipeline(Pipeline):
         options: dict[str, Any] = {"threshold": threshold, "explain": explain, "open_tails": open_tails}
         if schema is not None:
             # As a string it can be the key of the cache.
-            parsed = Schema.parse(schema, self.model.questionnaire.schema, untrained=True)
+            parsed = read_wanted(schema, self.model.questionnaire.schema)
             options["schema"] = json.dumps(parsed.to_dict())
         return {}, {name: value for name, value in options.items() if value is not None}, {}
 
-    def _plan(self, schema_json: str | None) -> _Plan:
-        trained = self.model.questionnaire.schema
-        if schema_json is None:
-            return _Plan(Interview(self.model, self.model.questionnaire, self._encode), trained)
-        wanted = Schema.parse(json.loads(schema_json))
-        if self.model.config.answers_new_labels:
-            questionnaire = Questionnaire(wanted, self.model.config.both_directions)
-            return _Plan(Interview(self.model, questionnaire, self._encode), wanted)
-        _require_trained(wanted, trained)
-        # Types compete for words and inform the relations, so all are asked, and the schema filters the result.
-        return _Plan(self._cached_plan(None).interview, wanted)
+    def _plan(self, schema_json: str | None) -> Plan:
+        return Plan(self.model, self._encode, Schema.parse(json.loads(schema_json)) if schema_json else None)
+
+    @property
+    def plan(self) -> Plan:
+        """What a call without `schema` asks. Its `wanted` holds the labels that come back."""
+        return self._cached_plan(self._forward_params.get("schema"))
 
     def _stream(self, inputs: Any, max_inputs: int, options: dict[str, Any]) -> Iterator[Record]:
         group: list[Document] = []
@@ -140,16 +127,16 @@ class RelationExtractionPipeline(Pipeline):
             findings = self._forward(documents, **options)
         return [self.postprocess(pair, options["plan"]) for pair in zip(documents, findings, strict=True)]
 
-    def preprocess(self, item: str | Mapping[str, Any], plan: _Plan) -> Document:
-        return read_document(item, self.model.text_encoder, plan.interview.questionnaire.schema)
+    def preprocess(self, item: str | Mapping[str, Any], plan: Plan) -> Document:
+        return read_document(item, self.model.text_encoder, plan.match_type)
 
     def _forward(
-        self, documents: list[Document], plan: _Plan, threshold: float | None = None, **request: bool
+        self, documents: list[Document], plan: Plan, threshold: float | None = None, **request: bool
     ) -> list[list[Findings]]:
         threshold = self.model.config.threshold if threshold is None else threshold
-        return interview_documents(plan.interview, documents, Request(threshold, **request))
+        return interview_documents(plan, documents, Request(threshold, **request))
 
-    def postprocess(self, interviewed: tuple[Document, list[Findings]], plan: _Plan) -> Record:
+    def postprocess(self, interviewed: tuple[Document, list[Findings]], plan: Plan) -> Record:
         return write_record(*interviewed, plan.wanted, self.model.config.nested_entities)
 
     def save_pretrained(self, save_directory: str, **kwargs: Any) -> None:
@@ -157,19 +144,3 @@ class RelationExtractionPipeline(Pipeline):
 
     def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
         return self.model.push_to_hub(repo_id, **kwargs)
-
-
-def _require_trained(wanted: Schema, trained: Schema) -> None:
-    sections: list[tuple[str, Mapping[str, Any], Mapping[str, Any]]] = [
-        ("entity type", wanted.entities, trained.entities),
-        ("relation", wanted.relations, trained.relations),
-    ]
-    for kind, labels, known in sections:
-        for label, settings in labels.items():
-            if label not in known:
-                raise InputError(
-                    f"this model was not trained on the {kind} {label!r} and does not answer new labels. "
-                    f"{suggest(label, known)} To add it, train on annotated examples."
-                )
-            if settings.questions != known[label].questions:
-                warnings.warn(f"this model asks for {label!r} only in the wordings it was trained on", stacklevel=2)

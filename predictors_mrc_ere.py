@@ -39,11 +39,11 @@ class RowPredictor(nn.Module):
     def __init__(self, input_size: int, size: int) -> None:
         super().__init__()
         self.input_size = input_size
-        self.rows: dict[Hashable, int] = {}
+        self.rows: list[Hashable] = []
 
     def adopt(self, questionnaire: Questionnaire) -> None:
         """Start new weights, unless the labels are those already learned."""
-        rows: dict[Hashable, int] = {topic.identity: row for row, topic in enumerate(questionnaire.topics)}
+        rows: list[Hashable] = [topic.identity for topic in questionnaire.topics]
         if rows != self.rows:
             self.rows = rows
             self.types = nn.Embedding(len(questionnaire.types), self._TYPE_SIZE)
@@ -51,10 +51,7 @@ class RowPredictor(nn.Module):
 
     def forward(self, briefing: Briefing, subjects: Tensor, types: Tensor) -> Tensor:
         """Map subjects (subjects, input_size) and their types (subjects,) to logits (subjects, topics)."""
-        # A new type counts as no type. A new relation gets that row too, and the interview ignores its score.
-        untyped = self.types.num_embeddings - 1
-        rows = briefing.tensor([self.rows.get(topic.identity, untyped) for topic in briefing.questionnaire.topics])
-        return self.relations(torch.cat([subjects, self.types(rows[types])], dim=-1))[:, rows]
+        return self.relations(torch.cat([subjects, self.types(types)], dim=-1))
 
 
 Predictor = QuestionPredictor | RowPredictor

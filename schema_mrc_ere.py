@@ -22,8 +22,6 @@ MAX_WORDING_LENGTH = 500
 
 _ENTITY_WORDINGS = ("Which {name} is mentioned?", "Find every {name} in the text.", "Which words name a {name}?")
 _RELATION_WORDINGS = ("{head} {name} what?", "What is the {name} of {head}?", "Follow {name} forward from {head}.")
-# UMT's fuzzy question. Without training, only a question that reads naturally is understood.
-_UNTRAINED_WORDINGS = ("What is the {name} of {head}?",)
 _REVERSE_WORDINGS = ("Who or what {name} {head}?", "{head} is whose {name}?", "Trace {name} back from {head}.")
 
 
@@ -53,26 +51,26 @@ class Schema:
     relations: dict[str, RelationType]
 
     @classmethod
-    def parse(cls, source: SchemaSource, defaults: "Schema | None" = None, untrained: bool = False) -> "Schema":
+    def parse(cls, source: SchemaSource, defaults: "Schema | None" = None) -> "Schema":
         """Read a schema from a dict or from a YAML or JSON file.
 
         Args:
             source: The schema. It decides which labels there are.
             defaults: Gives the settings that `source` omits for a label, and the entity types if it lists none.
-            untrained: Whether labels that `defaults` lacks will be asked without training.
         """
-        defaults = defaults or cls({}, {})
-        templates = _UNTRAINED_WORDINGS if untrained else _RELATION_WORDINGS
         with located("schema" if isinstance(source, Mapping) else str(source)):
-            sections = read_sections(source)
-            entities = {
-                str(label): _parse_entity(label, settings, defaults.entities.get(label))
-                for label, settings in sections.get("entities", {name: {} for name in defaults.entities}).items()
-            }
-            relations = {
-                str(label): _parse_relation(label, settings, defaults.relations.get(label), entities, templates)
-                for label, settings in sections.get("relations", {}).items()
-            }
+            return cls.from_sections(read_sections(source), defaults or cls({}, {}))
+
+    @classmethod
+    def from_sections(cls, sections: Mapping[str, Mapping[str, Mapping[str, Any]]], defaults: "Schema") -> "Schema":
+        entities = {
+            str(label): _parse_entity(label, settings, defaults.entities.get(label))
+            for label, settings in sections.get("entities", {name: {} for name in defaults.entities}).items()
+        }
+        relations = {
+            str(label): _parse_relation(label, settings, defaults.relations.get(label), entities)
+            for label, settings in sections.get("relations", {}).items()
+        }
         return cls(dict(sorted(entities.items())), dict(sorted(relations.items())))
 
     def to_dict(self) -> dict[str, Any]:
@@ -143,7 +141,7 @@ def read_sections(source: SchemaSource) -> dict[str, dict[str, Mapping[str, Any]
 def _parse_entity(label: str, settings: Mapping[str, Any], default: EntityType | None) -> EntityType:
     with located(f"entity {label!r}{line_of(label)}"):
         name = _parse_name(label, settings, EntityType, default)
-        kept = default.questions if default and default.name == name else _word(_ENTITY_WORDINGS, name)
+        kept = default.questions if default and default.name == name else fill_name(_ENTITY_WORDINGS, name)
         return EntityType(name, _parse_wordings(settings.get("questions") or kept, slots=()))
 
 
@@ -152,12 +150,12 @@ def _parse_relation(
     settings: Mapping[str, Any],
     default: RelationType | None,
     entities: Mapping[str, EntityType],
-    templates: tuple[str, ...],
 ) -> RelationType:
     with located(f"relation {label!r}{line_of(label)}"):
         name = _parse_name(label, settings, RelationType, default)
         any_type: tuple[Label, ...] = tuple(entities) or (None,)
-        fresh = RelationType(name, any_type, any_type, False, _word(templates, name), _word(_REVERSE_WORDINGS, name))
+        wordings = fill_name(_RELATION_WORDINGS, name), fill_name(_REVERSE_WORDINGS, name)
+        fresh = RelationType(name, any_type, any_type, False, *wordings)
         default = default or fresh
         if default.name != name:
             default = replace(default, questions=fresh.questions, reverse_questions=fresh.reverse_questions)
@@ -217,7 +215,7 @@ def _parse_wordings(wordings: Any, slots: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(str, wordings)))
 
 
-def _word(templates: tuple[str, ...], name: str) -> tuple[str, ...]:
+def fill_name(templates: tuple[str, ...], name: str) -> tuple[str, ...]:
     return tuple(template.replace("{name}", re.sub("[{}]", "", name)) for template in templates)
 
 

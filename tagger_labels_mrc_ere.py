@@ -8,19 +8,29 @@ from .schema_mrc_ere import EntityType, label_words
 
 _SYNONYMS = {
     "person": ("per", "pers", "peop", "people", "persons", "human", "人物"),
-    "organization": ("org", "organisation", "organizations", "company", "institution", "机构", "企业"),
-    "location": ("loc", "gpe", "place", "fac", "facility", "locations", "地点"),
+    "organization": ("org", "organisation", "organizations", "机构"),
+    "location": ("loc", "place", "locations", "地点"),
     "other": ("misc", "miscellaneous", "other entity"),
+}
+_SUBTYPES = {
+    "organization": ("company", "institution", "企业"),
+    "location": ("gpe", "fac", "facility"),
     "date": ("time",),
 }
-_KINDS = {word: kind for kind, synonyms in _SYNONYMS.items() for word in (kind, *synonyms)}
+_SPELLINGS = {word: kind for kind, synonyms in _SYNONYMS.items() for word in synonyms}
+_KINDS = {word: kind for kind, subtypes in _SUBTYPES.items() for word in subtypes}
 
 
 @lru_cache(maxsize=4096)
-def kind_of(label: str) -> str:
-    """One word for all labels of a kind: "person" for PER, Peop or PERSON. Any other label gives its own words."""
+def spelled_out(label: str) -> str:
+    """One word for all labels that mean the same: "person" for PER, Peop or PERSON. Any other gives its own words."""
     words = label_words(label)
-    return _KINDS.get(words, words)
+    return _SPELLINGS.get(words, words)
+
+
+def kind_of(label: str) -> str:
+    """As `spelled_out`, but a subtype such as GPE gives its type."""
+    return _KINDS.get(spelled_out(label), spelled_out(label))
 
 
 def match_type(label: str, types: Mapping[str, EntityType]) -> str:

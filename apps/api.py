@@ -100,7 +100,7 @@ def create_api(service: Service) -> FastAPI:
 
     @app.get("/health")
     async def health() -> Response:
-        schema = service.pipeline.model.questionnaire.schema
+        schema = service.pipeline.plan.wanted
         return _respond({"status": "ok", "entities": list(schema.entities), "relations": list(schema.relations)})
 
     @app.post("/extract")

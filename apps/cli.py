@@ -114,6 +114,9 @@ def build_parser() -> argparse.ArgumentParser:
 def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a checkpoint's folder or Hub name (default: the bundled model)")
     parser.add_argument("--schema", metavar="FILE", help="a YAML or JSON file with the labels to extract")
+    parser.add_argument(
+        "--ask", action="append", default=[], metavar="[LABEL=]QUESTION", help="a relation, as a question about {head}"
+    )
     parser.add_argument("--threshold", type=_fraction, metavar="T", help="the lowest score of a relation")
     parser.add_argument("--precision", choices=["auto", "fp32", "bf16", "fp16", "int8"], default="auto")
 

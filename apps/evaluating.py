@@ -26,16 +26,14 @@ def evaluate(options: Namespace) -> None:
     gold = _read(options.file, options.input_format)
     extract = load_pipeline(options, open_tails=options.gold_heads)
     _apply_switches(extract.model, options)
-    schema = extract.model.questionnaire.schema
+    schema = extract.plan.wanted
     inputs = [_with_gold_heads(record) if options.gold_heads else record["text"] for record in gold]
     predicted = list(tqdm(extract(iter(inputs)), total=len(gold), unit=" texts", disable=None))
     scores = score_records(gold, predicted, schema.symmetric)
     for kind, known in ("entities", schema.entities), ("relations", schema.relations):
         unknown = [label for label, row in scores[kind]["labels"].items() if row["gold"] and label not in known]
-        if unknown and not options.schema:
-            print(
-                f"mrc-ere: the model lacks these {kind}, which count as missed: {', '.join(unknown)}", file=sys.stderr
-            )
+        if unknown and not (options.schema or options.ask):
+            print(f"mrc-ere: these {kind} are not asked, and count as missed: {', '.join(unknown)}", file=sys.stderr)
 
     # Only a run without pruning shows why a relation was missed, and only texts with a miss need one.
     unpruned = list(predicted)
@@ -56,7 +54,7 @@ def _apply_switches(model: "MrcEreModel", options: Namespace) -> None:
     switches = {"vote": options.vote, "predictor_threshold": options.predictor_threshold}
     model.config.update({name: value for name, value in switches.items() if value is not None})
     if options.wordings:
-        if options.schema:
+        if options.schema or options.ask:
             raise InputError("--wordings cuts the model's own schema. With --schema, list the wordings there.")
         trained = len(model.questionnaire.topics)
         model.set_schema(model.questionnaire.schema.first_wordings(options.wordings))

@@ -14,7 +14,6 @@ from tqdm import tqdm
 from mrc_ere.data_scripts.files import Row
 from mrc_ere.errors_mrc_ere import InputError
 from mrc_ere.records_mrc_ere import Record, check_text
-from mrc_ere.schema_mrc_ere import Schema
 
 from .destination import is_stream
 from .fingerprints import digest_file, digest_value, digest_weights
@@ -51,7 +50,7 @@ def extract(options: Namespace) -> None:
             check_text(row.value)
             if not options.given_entities:
                 return {name: value for name, value in row.value.items() if name not in ("entities", "complete")}
-            if read_given(row.value, pipeline.model.questionnaire.schema) is None:
+            if read_given(row.value, pipeline.plan.match_type) is None:
                 raise InputError("--given-entities needs 'entities' in each record")
             return row.value
         except InputError as error:
@@ -99,7 +98,7 @@ def _describe_job(
     parts = {
         "input": [options.text, options.text_column, [(name, digest_file(path)) for path, name in files]],
         "model": [digest_weights(model), switches],
-        "schema": options.schema and Schema.parse(options.schema, model.questionnaire.schema).to_dict(),
+        "schema": (options.schema or options.ask) and pipeline.plan.wanted.to_dict(),
         "options": [options.threshold, options.explain, options.given_entities, options.precision],
     }
     return {name: digest_value(value) for name, value in parts.items()}

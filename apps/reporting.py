@@ -1,14 +1,16 @@
 """What the commands share: their messages on stderr, and a quietly loaded model."""
 
 import os
+import re
 import sys
 from argparse import Namespace
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from mrc_ere.errors_mrc_ere import InputError
+from mrc_ere.errors_mrc_ere import InputError, located
+from mrc_ere.schema_mrc_ere import read_sections
 
 if TYPE_CHECKING:
     from mrc_ere.pipeline_mrc_ere import RelationExtractionPipeline
@@ -54,4 +56,22 @@ def load_pipeline(options: Namespace, **defaults: Any) -> "RelationExtractionPip
     from .loading import load
 
     quiet_libraries()
-    return load(options.model, options.precision, schema=options.schema, threshold=options.threshold, **defaults)
+    schema = _with_questions(options.schema, options.ask) if options.ask else options.schema
+    return load(options.model, options.precision, schema=schema, threshold=options.threshold, **defaults)
+
+
+def _with_questions(schema_file: str | None, asked: list[str]) -> dict[str, Any]:
+    """The file's schema, if any, with a relation for each question. Questions under one label vote."""
+    with located(str(schema_file)):
+        sections = read_sections(schema_file) if schema_file else {}
+    wordings = defaultdict(list)
+    for entry in asked:
+        if "{head}" not in entry:
+            raise InputError(f"--ask {entry!r} needs {{head}} for the name, as in 'Whom did {{head}} hire?'")
+        labelled = re.fullmatch(r"\s*([^={]+?)\s*=\s*(.+)", entry)
+        label, question = labelled.groups() if labelled else (entry, entry)
+        wordings[label].append(question)
+    relations = sections.setdefault("relations", {})
+    for label, questions in wordings.items():
+        relations[label] = {**relations.get(label, {}), "questions": questions}
+    return sections

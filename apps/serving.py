@@ -7,7 +7,6 @@ from argparse import Namespace
 from importlib.util import find_spec
 
 from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.schema_mrc_ere import Schema
 
 from .reporting import load_pipeline
 
@@ -32,9 +31,10 @@ def serve(options: Namespace) -> None:
     from .web_page import LOOK, create_page
 
     pipeline = load_pipeline(options)
-    trained = pipeline.model.questionnaire.schema
-    shown = {"entities": list(trained.entities), "relations": list(trained.relations)}
-    schema = Schema.parse(options.schema, trained).to_dict() if options.schema else shown
+    wanted = pipeline.plan.wanted
+    schema = wanted.to_dict()
+    if not (options.schema or options.ask):
+        schema = {section: list(labels) for section, labels in schema.items()}
     threshold = pipeline.model.config.threshold if options.threshold is None else options.threshold
     service = Service(pipeline)
     app = create_api(service)

@@ -33,11 +33,12 @@ LOOK: dict[str, Any] = {
 
 def create_page(service: Service, schema: dict[str, Any], threshold: float) -> gr.Blocks:
     """The page, starting with this schema and threshold."""
+    written = yaml.safe_dump(schema, allow_unicode=True, sort_keys=False, default_flow_style=None)
 
     def extract(text: str, schema_text: str, threshold: float) -> tuple[Record | None, str]:
         try:
             with located("schema"):
-                wanted = parse_yaml(schema_text)
+                wanted = None if schema_text == written else parse_yaml(schema_text)
             record = service.answer({"text": text, "schema": wanted, "threshold": _LOWEST_THRESHOLD, "explain": True})
         except InputError as error:
             return None, f'<div class="mrc"><p role="alert">{escape(error)}</p></div>'
@@ -59,7 +60,6 @@ def create_page(service: Service, schema: dict[str, Any], threshold: float) -> g
                     label="Threshold",
                     elem_id="threshold",
                 )
-                written = yaml.safe_dump(schema, allow_unicode=True, sort_keys=False, default_flow_style=None)
                 # Not in an accordion: Gradio can lose an edit to a field that has just been unfolded.
                 schema_text = gr.Textbox(
                     written, label="Schema", info="Delete the labels you do not need.", lines=4, elem_id="schema"

@@ -1,6 +1,6 @@
 """Checks an annotated record."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mrc_ere.errors_mrc_ere import InputError, located
@@ -34,7 +34,22 @@ def check_record(value: Any) -> Record:
     if value.get("entities") is None:
         arguments = {Span.of(relation[side]): None for relation in relations for side in ("head", "tail")}
         entities = [span.to_dict(text) for span in arguments if span.label is not None]
-    return {**value, "entities": entities, "relations": relations}
+    if not all(isinstance(label, str) for label in check_list(value, "unannotated")):
+        raise InputError("'unannotated' must be a list of labels")
+    drills = {"drills": list(_check_drills(value, text))} if value.get("drills") is not None else {}
+    return {**value, "entities": entities, "relations": relations, **drills}
+
+
+def _check_drills(record: Mapping[str, Any], text: str) -> Iterator[dict[str, Any]]:
+    for number, drill in enumerate(check_list(record, "drills"), 1):
+        with located(f"drill {number}"):
+            if not (isinstance(drill, Mapping) and isinstance(drill.get("question"), str) and "answers" in drill):
+                raise InputError("a drill needs a 'question' and its 'answers', which may be []")
+            answers = [
+                {"label": None, **span} if isinstance(span, Mapping) else span for span in check_list(drill, "answers")
+            ]
+            checked = [_trim(check_span(span, text), text) for span in answers]
+        yield {"question": drill["question"], "answers": checked}
 
 
 def _trim(span: Span, text: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 from datasets import Dataset, Features, List, Value
 from tqdm import tqdm
 
+from mrc_ere.errors_mrc_ere import InputError
 from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.questions_mrc_ere import Questionnaire, fill_head
 from mrc_ere.records_mrc_ere import Record, Span
@@ -32,7 +33,14 @@ _GROUPS = List(
     }
 )
 _ROW = Features(
-    record=_NUMBER, context=_STRING, length=_NUMBER, complete=Value("bool"), entities=_SPANS, groups=_GROUPS
+    record=_NUMBER,
+    context=_STRING,
+    length=_NUMBER,
+    complete=Value("bool"),
+    unannotated=List(_NUMBER),
+    entities=_SPANS,
+    groups=_GROUPS,
+    drills=List({"question": _STRING, "answers": _SPANS}),
 )
 _PAIR = Features(record=_NUMBER, label=_STRING, question=_STRING, context=_STRING, answers=_SPANS)
 
@@ -46,9 +54,11 @@ def build_dataset(records: Sequence[Record], model: MrcEreModel) -> tuple[Datase
     A group is one thing to ask, in all its wordings, with its answers. Offsets count from the row's `context`. In a
     partial row only the answers and the units `ruled_out` are known.
     """
+    if not model.config.answers_new_labels and any(record.get("drills") for record in records):
+        raise InputError("the records have 'drills', which only a model with --answers_new_labels trains on")
     coverage, everyday_words = Coverage(), find_everyday_words(records)
     rows = [
-        {"record": index, **_row(fitted, record.get("complete") is not False, everyday_words, model.questionnaire)}
+        {"record": index, **_row(fitted, record, everyday_words, model.questionnaire)}
         for index, record in enumerate(tqdm(records, desc="Writing questions", delay=2, disable=None))
         for fitted in fit_annotations(record, model, coverage)
     ]
@@ -71,11 +81,13 @@ def flatten_dataset(dataset: Dataset) -> Dataset:
 
 
 def _row(
-    fitted: AnnotatedWindow, complete: bool, everyday_words: set[str] | None, questionnaire: Questionnaire
+    fitted: AnnotatedWindow, record: Record, everyday_words: set[str] | None, questionnaire: Questionnaire
 ) -> dict[str, Any]:
     window, mentions, _ = fitted
     start, end = window.offsets(0, -1)
-    context = window.text[start:end]
+    context, complete = window.text[start:end], record.get("complete") is not False
+    omitted = set(record.get("unannotated") or ())
+    unannotated = [number for number, topic in enumerate(questionnaire.topics) if topic.label in omitted]
 
     def local(span: Span) -> dict[str, Any]:
         return Span(span.start - start, span.end - start, span.label).to_dict(context)
@@ -88,7 +100,11 @@ def _row(
         for _, head, answers in questions:
             for first, last in (window.units.covering(span.start, span.end) for span in answers):
                 ruled_out.setdefault(head, everyday.copy()).extend(range(first, last + 1))
-    known = [question for question in unanswered if complete or question[1] in ruled_out]
+    known = [
+        (number, head, answers)
+        for number, head, answers in unanswered
+        if (complete or head in ruled_out) and questionnaire.topics[number].label not in omitted
+    ]
     questions += random.Random(context).sample(known, min(len(known), MAX_UNANSWERED_PER_ROW))
 
     groups = []
@@ -106,12 +122,23 @@ def _row(
             }
         )
     entities = [local(span) for span in mentions]
+    drills = [
+        {
+            "question": drill["question"],
+            "answers": [
+                local(Span.of(span)) for span in drill["answers"] if start <= span["start"] < span["end"] <= end
+            ],
+        }
+        for drill in record.get("drills") or ()
+    ]
     return {
         "context": context,
         "length": len(window.piece_ids),
         "complete": complete,
+        "unannotated": unannotated,
         "entities": entities,
         "groups": groups,
+        "drills": drills,
     }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from mrc_ere.errors_mrc_ere import located
 from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.routing_mrc_ere import match_labels
 from mrc_ere.schema_mrc_ere import Schema, SchemaSource, label_words, read_sections, sort_labels
 
 
@@ -27,7 +28,7 @@ def infer_schema(
     Args:
         records: Annotated texts.
         overrides: A schema whose settings win. A section that it lists decides which labels there are.
-        known: The schema of a model that training continues from. Labels found in it keep their wordings.
+        known: The schema of a model that training continues from. A label that means one of its keeps the wordings.
     """
     types = {span.label for record in records for span in mentions_of(record) if span.label is not None}
     pairs: dict[str, set[tuple[int, Span, Span]]] = defaultdict(set)
@@ -38,8 +39,8 @@ def infer_schema(
                 declared_symmetric.add(relation["label"])
             pairs[relation["label"]].add((index, Span.of(relation["head"]), Span.of(relation["tail"])))
 
-    entities = _name(types, known.entities if known else {})
-    relations = _name(pairs, known.relations if known else {})
+    known = Schema(_kept(types, known.entities), _kept(pairs, known.relations)) if known else Schema({}, {})
+    entities, relations = _name(types, known.entities), _name(pairs, known.relations)
     for label, found in pairs.items():
         relations[label]["head"] = sort_labels(head.label for _, head, _ in found)
         relations[label]["tail"] = sort_labels(tail.label for _, _, tail in found)
@@ -52,6 +53,10 @@ def infer_schema(
     with located("schema" if isinstance(overrides, dict) else str(overrides)):
         lists_relations = "relations" in (sections := read_sections(overrides))
     return Schema.parse(overrides if lists_relations else {**sections, "relations": list(relations)}, inferred)
+
+
+def _kept(labels: Iterable[str], known: dict[str, Any]) -> dict[str, Any]:
+    return {label: known[found] for label, found in match_labels({label: {} for label in labels}, known).items()}
 
 
 def _name(labels: Iterable[str], known: dict[str, Any]) -> dict[str, dict[str, Any]]:

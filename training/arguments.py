@@ -35,7 +35,7 @@ def _several(description: str) -> Any:
 class ModelArguments:
     """The model to start from. A switch left at None keeps the checkpoint's value, the default, or suits the data."""
 
-    model_name_or_path: str | None = flag(None, "An encoder, or a checkpoint to continue from. Default: by script.")
+    model_name_or_path: str | None = flag(None, "An encoder, a checkpoint, or 'default'. Without it, by script.")
     lora_rank: int = flag(0, "Train low-rank updates of this rank in place of the whole encoder.")
     frozen_layers: int = flag(0, "Leave this many of the encoder's lowest layers as they are, to train faster.")
     reader: str | None = flag(None, "once (default), per_question or multi_head_selection.")
@@ -54,7 +54,7 @@ class ModelArguments:
     nested_entities: bool | None = _switch("Entities of different types may overlap.")
     window_pieces: int | None = flag(None, "The most tokenizer pieces read at a time.")
     window_sentences: int | None = flag(None, "The most sentences read at a time.")
-    answers_new_labels: bool | None = _switch("Accept untrained labels at extraction (per_question only).")
+    answers_new_labels: bool | None = _switch("Also learn to answer labels that were not trained on.")
 
     def switches(self) -> dict[str, Any]:
         values = dataclasses.asdict(self)

@@ -28,6 +28,7 @@ def join_rows(left: Row, right: Row) -> Row:
         "context": f"{left['context']} {right['context']}",
         "length": left["length"] + right["length"],
         "complete": left["complete"] and right["complete"],
+        "unannotated": sorted({*left["unannotated"], *right["unannotated"]}),
         "entities": left["entities"] + moved(right["entities"]),
         "groups": list(groups.values()),
     }

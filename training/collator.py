@@ -3,9 +3,10 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from mrc_ere.encoding_mrc_ere import TextEncoder
-from mrc_ere.modeling_mrc_ere import Example
+from mrc_ere.examples_mrc_ere import Drill, Example
 from mrc_ere.schema_mrc_ere import Label
 
 from .augmentation import Row, join_rows, swap_names
@@ -16,7 +17,7 @@ class QuestionCollator:
     """Tokenises each row's context, and moves its spans from characters to units.
 
     Padding is left to the reader, which alone knows whether questions join the text. In a share `join_share` of
-    the batches, rows are joined.
+    the batches, rows are joined. Each row gives one of its drills, or with `drills_from_schema` one of its questions.
     """
 
     text_encoder: TextEncoder
@@ -24,15 +25,32 @@ class QuestionCollator:
     join_share: float = 0.0
     swap_share: float = 0.0
     names: dict[str, list[str]] = field(default_factory=dict)
+    drills_from_schema: bool = False
 
-    def __call__(self, rows: Sequence[Row]) -> dict[str, list[Example]]:
+    def __call__(self, rows: Sequence[Row]) -> dict[str, list[Any]]:
         # Batches differ from epoch to epoch, so their content can seed the draw, and a resumed run repeats it.
         draw = random.Random("".join(row["context"] for row in rows))
+        drills = [drill for row in rows if (drill := self._drill(row, draw))]
+        # A partial row without entities has only its drill to teach.
+        rows = [row for row in rows if row["complete"] or row["entities"] or not row["drills"]] or rows[:1]
         if self.swap_share:
             rows = [swap_names(row, self.names, self.swap_share, draw) if row["complete"] else row for row in rows]
         if draw.random() < self.join_share:
             rows = self._join(draw.sample(list(rows), len(rows)), draw.choice([2, 4, 8]))
-        return {"examples": [self._example(row) for row in rows]}
+        return {"examples": [self._example(row) for row in rows], "drills": drills}
+
+    def _drill(self, row: Row, draw: random.Random) -> Drill | None:
+        choices = row["drills"]
+        if self.drills_from_schema and row["complete"]:
+            groups = [group for group in row["groups"] if group["topic"] not in row["unannotated"]]
+            # Most questions have no answer, and half of the drills should have one.
+            answered = draw.random() < 0.5
+            groups = [group for group in groups if bool(group["answers"]) == answered] or groups
+            choices = [{"question": draw.choice(group["questions"]), "answers": group["answers"]} for group in groups]
+        if not choices:
+            return None
+        drill, window = draw.choice(choices), self.text_encoder.whole(row["context"])
+        return Drill(window, drill["question"], [window.units.covering(a["start"], a["end"]) for a in drill["answers"]])
 
     def _join(self, rows: Sequence[Row], count: int) -> list[Row]:
         """Join each `count` rows, or fewer where a window is full. A whole batch is joined, to keep one length."""
@@ -62,4 +80,4 @@ class QuestionCollator:
         mentions = [(*units_of(entity), self.types.index(entity["label"])) for entity in row["entities"]]
         answers = {(g["topic"], g["head"]): [units_of(answer) for answer in g["answers"]] for g in row["groups"]}
         ruled_out = {(g["topic"], g["head"]): g["ruled_out"] for g in row["groups"] if g["ruled_out"]}
-        return Example(window, mentions, answers, row["complete"], ruled_out)
+        return Example(window, mentions, answers, row["complete"], ruled_out, row["unannotated"])

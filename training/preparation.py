@@ -27,6 +27,7 @@ from .arguments import DataArguments, HardwareArguments, MrcEreTrainingArguments
 
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
+BUNDLED_MODEL = "default"
 _MIN_WINDOW_PIECES = 128
 _SWITCHES_WITH_WEIGHTS = ("reader", "fusion_size", "head_size", "head_dropout", "order", "predictor", "label_rows")
 
@@ -67,21 +68,26 @@ def new_model(
 
     Args:
         records: The training records.
-        start: An encoder, or a checkpoint to continue from. By default `default_encoder` chooses.
+        start: An encoder, a checkpoint, or "default" for the bundled model. Without it `default_encoder` chooses.
         schema: Overrides the inferred schema.
         wordings: How many wordings of each question to keep. By default all.
         switches: Settings of `MrcEreConfig`.
     """
     start = str(start or default_encoder(records))
+    is_bundled = start == BUNDLED_MODEL and not Path(start).exists()
     with loading_errors(start):
-        is_checkpoint = PreTrainedConfig.get_config_dict(start)[0].get("model_type") == MrcEreConfig.model_type
-    if is_checkpoint:
-        model = load_model(start)
+        kind = MrcEreConfig.model_type if is_bundled else PreTrainedConfig.get_config_dict(start)[0].get("model_type")
+    if kind == MrcEreConfig.model_type:
+        model = load_model(None if is_bundled else start)
         for name, value in switches.items():
             if name in _SWITCHES_WITH_WEIGHTS and value != getattr(model.config, name):
                 raise InputError(f"{start} has {name} {getattr(model.config, name)}, which training cannot change")
-        model.config.update({name: getattr(MrcEreConfig(), name) for name in CHOSEN_ON_VALIDATION} | switches)
+        # The new schema is the user's, all of it to be shown. A second reader would double the time of training.
+        reset = [*CHOSEN_ON_VALIDATION, "on_request", "implied_by"]
+        reset += ["answers_new_labels"] if model.new_label_reader else []
+        model.config.update({name: getattr(MrcEreConfig(), name) for name in reset} | switches)
         model.config.check()
+        model.set_new_labels(model.config.answers_new_labels)
         model.set_schema(infer_schema(records, schema, model.questionnaire.schema))
     else:
         inferred = infer_schema(records, schema)

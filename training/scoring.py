@@ -37,7 +37,7 @@ def score(gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collec
 
     An entity is right when its span and type are. A relation is right when its label, direction, both spans and both
     types are; one in `symmetric` has no direction and counts once. In a gold record marked `"complete": false`, a
-    prediction that it does not list is not counted.
+    prediction that it does not list is not counted, and neither is one with a label in its `"unannotated"`.
 
     Returns:
         "entities" and "relations", each with `precision`, `recall`, `f1`, the counts, and the same for each label
@@ -61,6 +61,7 @@ def score(gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collec
             expected, found = items_of(gold_record), items_of(predicted_record)
             if gold_record.get("complete") is False:
                 found &= expected
+            found -= {item for item in found - expected if item[0] in (gold_record.get("unannotated") or ())}
             for name, items in ("gold", expected), ("predicted", found), ("correct", expected & found):
                 for label, _ in items:
                     counts[label][name] += 1
@@ -95,6 +96,9 @@ def judge(
         if gold_record.get("complete") is not False:
             expected = relation_items(gold_record, symmetric)
             total += len(expected)
-            scores += [relation["score"] for relation in record["relations"]]
-            right += [relation_item(relation, symmetric) in expected for relation in record["relations"]]
+            for relation in record["relations"]:
+                hit = relation_item(relation, symmetric) in expected
+                if hit or relation["label"] not in (gold_record.get("unannotated") or ()):
+                    scores.append(relation["score"])
+                    right.append(hit)
     return total, scores, right

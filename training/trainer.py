@@ -78,9 +78,9 @@ class MrcEreTrainer(Trainer):
                 args.eval_delay = args.eval_delay or default_eval_delay(args, kwargs.get("eval_dataset") or [])
             shares = getattr(args, "join_share", JOIN_SHARE), getattr(args, "swap_share", SWAP_SHARE)
             names = collect_names(rows["entities"])
-            kwargs.setdefault(
-                "data_collator", QuestionCollator(model.text_encoder, model.questionnaire.types, *shares, names)
-            )
+            drilling = model.new_label_reader is not None and not any(rows["drills"])
+            collator = QuestionCollator(model.text_encoder, model.questionnaire.types, *shares, names, drilling)
+            kwargs.setdefault("data_collator", collator)
         use_cheap_dropout(model)
         super().__init__(model, args, **kwargs)
         self.card_examples = card_examples or EXAMPLES
@@ -171,7 +171,7 @@ class MrcEreTrainer(Trainer):
         quiet = self.args.disable_tqdm or not self.is_world_process_zero()
         for start in tqdm(range(0, len(share), _RECORDS_PER_GROUP), "Evaluating", leave=False, delay=2, disable=quiet):
             texts = [record["text"] for record in share[start : start + _RECORDS_PER_GROUP]]
-            documents = [read_document(text, model.text_encoder, schema) for text in texts]
+            documents = [read_document(text, model.text_encoder) for text in texts]
             interviewed = interview_documents(interview, documents, Request(threshold))
             for document, findings in zip(documents, interviewed, strict=True):
                 predicted.append(write_record(document, findings, schema, model.config.nested_entities))

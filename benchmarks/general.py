@@ -1,0 +1,137 @@
+"""Scores a general model on labels and text that it was not trained on.
+
+DATA holds conll04/, redocred/ and fewrel/, as docs/results.md describes.
+"""
+
+import argparse
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import mrc_ere
+from mrc_ere import RelationExtractionPipeline
+from mrc_ere.data_scripts import read_annotations
+from mrc_ere.recipes import read_recipe
+from mrc_ere.recipes.general.corpus import read_json
+from mrc_ere.recipes.general.markup import read_markup
+from mrc_ere.recipes.general.wikipedia import docred_sentences
+from mrc_ere.records_mrc_ere import Record
+from mrc_ere.training.scoring import measures, relation_items, score
+
+_CONLL04_TYPES = {
+    "Work_For": ("Peop", "Org"),
+    "Kill": ("Peop", "Peop"),
+    "OrgBased_In": ("Org", "Loc"),
+    "Live_In": ("Peop", "Loc"),
+    "Located_In": ("Loc", "Loc"),
+}
+_FEWREL_SENTENCES = 20
+
+
+def show(name: str, row: dict[str, Any]) -> None:
+    print(f"{name:44}", *(f"{m} {100 * row[m]:.1f}" for m in ("precision", "recall", "f1")), flush=True)
+
+
+def conll04_schema(wording: int | None = None) -> dict[str, Any]:
+    """CoNLL04's labels with their names, or with one of the three written questions, which makes them new."""
+    written = read_recipe("conll04")["schema"]
+    relations = {}
+    for label, (head, tail) in _CONLL04_TYPES.items():
+        settings = written["relations"][label]
+        asked = {} if wording is None else {"questions": settings["questions"][wording]}
+        relations[label] = {"name": settings["name"], "head": head, "tail": tail, **asked}
+    return {
+        "entities": {label: {"name": s["name"]} for label, s in written["entities"].items()},
+        "relations": relations,
+    }
+
+
+def conll04(extract: RelationExtractionPipeline, data: Path) -> None:
+    gold = read_annotations(data / "conll04/test.json")
+    for wording in None, 0, 1, 2:
+        scores = score(gold, extract([record["text"] for record in gold], schema=conll04_schema(wording)))
+        show("CoNLL04, " + ("by name" if wording is None else f"asked in wording {wording + 1}"), scores["relations"])
+    free = [record["text"] for record in read_annotations(data / "conll04/relation_free_test.json")]
+    given = sum(bool(record["relations"]) for record in extract(free, schema=conll04_schema()))
+    print(f"Relation-free sentences given a triple: {given} of {len(free):,}")
+
+
+def claims(extract: RelationExtractionPipeline, data: Path) -> None:
+    """For each kind of sentence in claims.txt: the stated triples found, and the false ones."""
+    groups = defaultdict(list)
+    for record in read_markup(Path(__file__).with_name("claims.txt")):
+        groups[record["group"]].append({**record, "entities": []})
+    wanted = extract.plan.wanted
+    for name, gold in groups.items():
+        predicted = extract([record["text"] for record in gold], schema={"relations": list(wanted.relations)})
+        row = score(gold, predicted, wanted.symmetric)["relations_by_text"]
+        false = row["predicted"] - row["correct"]
+        print(f"{name:28} {len(gold):3} sentences, {row['correct']} of {row['gold']} facts, {false} false triples")
+
+
+def redocred(extract: RelationExtractionPipeline, data: Path) -> None:
+    """A fact counts once in a document, found at any pair of its entities' mentions, whatever their types."""
+    names, counts = read_json(data / "redocred/rel_info.json"), Counter[str]()
+    documents = [list(docred_sentences(d, names)) for d in read_json(data / "redocred/test_revised.json.gz")]
+    texts = [sentence["text"] for document in documents for sentence in document]
+    records = iter(extract(texts, schema={"relations": _trained_properties(extract, list(names.values()))}))
+    for document in documents:
+        expected, found = set(), set()
+        for sentence in document:
+            expected |= {(t["head"]["entity"], t["label"], t["tail"]["entity"]) for t in sentence["relations"]}
+            entity_at = {(span["start"], span["end"]): span["entity"] for span in sentence["entities"]}
+            for t in next(records)["relations"]:
+                head, tail = (entity_at.get((s["start"], s["end"]), s["text"]) for s in (t["head"], t["tail"]))
+                found.add((head, t["label"], tail))
+                if t["label"] in ("spouse", "sibling"):
+                    found.add((tail, t["label"], head))
+        counts.update(gold=len(expected), predicted=len(found), correct=len(expected & found))
+    show("Re-DocRED, within sentences", measures(counts))
+
+
+def _trained_properties(extract: RelationExtractionPipeline, names: list[str]) -> list[str]:
+    trained = {relation.name for relation in extract.model.questionnaire.schema.relations.values()}
+    print("Not asked, so missed:", ", ".join(sorted(set(names) - trained)))
+    return [name for name in names if name in trained]
+
+
+def fewrel(extract: RelationExtractionPipeline, data: Path) -> None:
+    """One pair in a sentence is labelled, so only the best-scored triple is judged. Relations are asked by name."""
+    names = {key: name for key, (name, _) in read_json(data / "fewrel/pid2name.json").items()}
+    by_label = defaultdict(list)
+    for record in read_annotations(data / "fewrel/val_wiki.json.gz"):
+        by_label[record["relations"][0]["label"]].append(record)
+    gold = [record for records in by_label.values() for record in random.Random(0).sample(records, _FEWREL_SENTENCES)]
+    # Stating the question keeps a name from meaning a trained label.
+    schema = {"relations": {key: {"questions": f"What is the {names[key]} of {{head}}?"} for key in by_label}}
+    predicted = extract([record["text"] for record in gold], schema=schema)
+    counts = {"best triple": Counter[str](), "all triples": Counter[str]()}
+    for record, found in zip(gold, predicted, strict=True):
+        ranked: list[Record] = sorted(found["relations"], key=lambda triple: -triple["score"])
+        expected = relation_items(record, (), typed=False)
+        for name, triples in ("best triple", ranked[:1]), ("all triples", ranked):
+            items = relation_items({"relations": triples}, (), typed=False)
+            counts[name].update(gold=len(expected), predicted=len(items), correct=len(expected & items))
+    for name, counted in counts.items():
+        show(f"FewRel val_wiki, {name}", measures(counted))
+
+
+def main() -> None:
+    tasks: dict[str, Callable[[RelationExtractionPipeline, Path], None]] = {
+        task.__name__: task for task in (conll04, claims, redocred, fewrel)
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("tasks", nargs="+", choices=tasks)
+    parser.add_argument("--model", help="default: the bundled model")
+    parser.add_argument("--precision", default="auto")
+    options = parser.parse_args()
+    extract = mrc_ere.load(options.model, options.precision)
+    for name in options.tasks:
+        tasks[name](extract, options.data)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+"""The recipe of the general model: its labels, its data, and the drills that teach it to answer new labels."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+FOLDER = Path(__file__).parent
+
+
+@cache
+def table(name: str) -> dict[str, Any]:
+    """One of the recipe's YAML files."""
+    return yaml.safe_load((FOLDER / f"{name}.yaml").read_text(encoding="utf-8"))
+
+
+def own_label(property_name: str) -> str:
+    """The model's label for a Wikidata property."""
+    same = {settings.get("name"): label for label, settings in table("labels")["relations"].items()}
+    renamed = {"original language of film or TV show": "original language of work", "part of the series": "series"}
+    return same.get(property_name) or renamed.get(property_name, property_name)

@@ -1,0 +1,77 @@
+"""Train the general model.
+
+DATA holds redocred/, fewrel/, wiki_zsl/ and tekgen/, as default_model/README.md describes. Other flags go to training.
+"""
+
+import argparse
+import json
+import random
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import mrc_ere
+from mrc_ere import train
+from mrc_ere.apps.reporting import reporting_errors
+from mrc_ere.default_model import bundle
+from mrc_ere.training.calibration import LOWEST_SCORE, calibrate
+from mrc_ere.training.scoring import judge
+
+from . import FOLDER, table
+from .corpus import FEWREL_TEST_LABELS, Corpus, split_written
+from .drills import wordings
+
+
+def fit_new_label_scaling(checkpoint: Path, held_out: Iterable[str]) -> list[float]:
+    """Ask each validation sentence for its stated and tempting relations, and two more, as if they were new."""
+    extract, draw = mrc_ere.load(checkpoint), random.Random(0)
+    extract.model.config.new_label_scaling = [1.0, 0.0]
+    sentences = split_written()[1]
+    labels = {triple["label"] for sentence in sentences for triple in sentence["relations"]} - set(held_out)
+    gold, predicted = [], []
+    for sentence in sentences:
+        asked = {triple["label"] for triple in sentence["relations"] + sentence["unstated"]} & labels
+        asked.update(draw.sample(sorted(labels), 2))
+        # The added space makes a trained label's own question a new one.
+        questions = {label: {"questions": f" {draw.choice(wordings()[label].about_head)}"} for label in sorted(asked)}
+        entities = [span for span in sentence["spans"] if span["label"]]
+        stated = [t for t in sentence["relations"] if t["label"] in asked and t["head"]["label"] and t["tail"]["label"]]
+        gold.append({"relations": stated})
+        given = {"text": sentence["text"], "entities": entities}
+        predicted.append(extract(given, schema={"relations": questions}, threshold=LOWEST_SCORE))
+    return calibrate(*judge(gold, predicted, table("kinship")["symmetric"]))[0]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m mrc_ere.recipes.general", description=__doc__, allow_abbrev=False)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("output", type=Path, metavar="OUTPUT_DIR")
+    parser.add_argument("--hold-out-fewrel", action="store_true", help="leave out the relations of val_wiki.json")
+    parser.add_argument("--bundle", action="store_true", help="make the result this package's default model")
+    options, flags = parser.parse_known_args()
+    held_out = FEWREL_TEST_LABELS if options.hold_out_fewrel else ()
+    corpus, checkpoint = Corpus(options.data, held_out), options.output / "model"
+    options.output.mkdir(parents=True, exist_ok=True)
+
+    def save(name: str, values: Iterable[Any]) -> str:
+        (options.output / name).write_text("".join(json.dumps(value) + "\n" for value in values), encoding="utf-8")
+        return str(options.output / name)
+
+    train.main(
+        [
+            *("--recipe", str(FOLDER / "training.yaml"), "--output_dir", str(checkpoint)),
+            *("--train_file", save("train.jsonl", corpus.training), "--schema", save("schema.json", [corpus.schema])),
+            *("--validation_file", save("validation.jsonl", corpus.validation), *flags),
+        ]
+    )
+    config = mrc_ere.MrcEreConfig.from_pretrained(checkpoint)
+    config.on_request, config.implied_by = corpus.on_request, table("labels")["implied_by"]
+    config.new_label_scaling = fit_new_label_scaling(checkpoint, held_out)
+    config.save_pretrained(checkpoint)
+    if options.bundle:
+        bundle(checkpoint)
+
+
+if __name__ == "__main__":
+    with reporting_errors():
+        main()

@@ -1,0 +1,174 @@
+"""Gathers the general model's training and validation records, and its schema."""
+
+import json
+import random
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from mrc_ere.data_scripts import Omissions, read_annotations
+from mrc_ere.data_scripts.files import read_text
+from mrc_ere.records_mrc_ere import Record
+
+from . import FOLDER, own_label, table
+from .drills import DrillWriter, marked_types, other_names, wordings
+from .markup import read_markup
+from .wikipedia import docred_sentences, gap, relabel, untokenise
+
+# The relations of FewRel's val_wiki.json under this model's labels, with their inverses.
+FEWREL_TEST_LABELS = frozenset(
+    [
+        *("crosses", "original language of work", "competition class", "part of", "has part", "sport", "constellation"),
+        *("position played on team / speciality", "located in or next to body of water", "voice type", "follows"),
+        *("followed by", "married to", "military rank", "mother", "father", "member of", "parent of", "main subject"),
+    ]
+)
+# Files with one labelled pair in a sentence: how many sentences of each relation, and the most characters between
+# the two. Aligned automatically, a distant pair is often just two names in one sentence.
+_PAIR_FILES = {
+    "fewrel/val_wiki.json.gz": (70, 1000),
+    "fewrel/qa_zre.csv.gz": (70, 1000),
+    "wiki_zsl/qa_zre.csv.gz": (20, 40),
+    "tekgen/train": (15, 60),
+}
+# Wiki-ZSL has head and tail the wrong way round in these.
+_REVERSED = {"founding date", "born on"}
+_DRILLS_PER_SENTENCE = 12
+_COPIES_OF_WRITTEN = 3
+_VALIDATION_DOCUMENTS = 30
+# A type that makes up less of a relation's heads or tails is an annotator's slip.
+_RAREST_TYPE_SHARE = 0.05
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(read_text(path))
+
+
+def split_written() -> tuple[list[Record], list[Record]]:
+    """The model-labelled sentences, with every tenth kept for validation."""
+    written = [record for path in sorted((FOLDER / "sentences").glob("*.txt")) for record in read_markup(path)]
+    return [record for number, record in enumerate(written) if number % 10], written[::10]
+
+
+class Corpus:
+    """Built from a folder with redocred/, fewrel/, wiki_zsl/ and tekgen/.
+
+    Args:
+        held_out: Relations to leave out, with every sentence that has one.
+    """
+
+    def __init__(self, folder: Path, held_out: Collection[str] = ()) -> None:
+        self._folder, self._held_out, self._draw = folder, set(held_out), random.Random(0)
+        names = read_json(folder / "redocred/rel_info.json")
+        documents = [
+            self._kept([relabel(s) for s in docred_sentences(document, names) if s["entities"]])
+            for document in read_json(folder / "redocred/dev_revised.json.gz")
+        ]
+        wikipedia = [sentence for document in documents for sentence in document]
+        self.schema = self._write_schema(wikipedia)
+        self.on_request = sorted(self.schema["relations"].keys() - table("labels")["relations"].keys())
+        training, validation = map(self._kept, split_written())
+        held = sum(map(len, documents[:_VALIDATION_DOCUMENTS]))
+        self.validation = [*map(self._known, wikipedia[:held]), *map(self._written, validation)]
+        self.training = [
+            *self._drill_wikipedia(wikipedia[held:]),
+            *self._drill_written(training * _COPIES_OF_WRITTEN),
+            *self._drill_pairs(),
+        ]
+
+    def _kept(self, records: list[Record]) -> list[Record]:
+        return [record for record in records if self._held_out.isdisjoint(t["label"] for t in record["relations"])]
+
+    def _write_schema(self, wikipedia: list[Record]) -> dict[str, Any]:
+        seen: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: {"head": Counter(), "tail": Counter()})
+        for triple in (triple for sentence in wikipedia for triple in sentence["relations"]):
+            for side, counts in seen[triple["label"]].items():
+                counts[triple[side]["label"]] += 1
+        relations = {
+            label: {
+                side: [kind for kind, count in counts.items() if count >= _RAREST_TYPE_SHARE * counts.total()]
+                for side, counts in sides.items()
+            }
+            for label, sides in seen.items()
+        }
+        for label, settings in table("labels")["relations"].items():
+            relations[label] = {key: value for key, value in settings.items() if key not in ("from", "open")}
+        return {
+            "entities": {label: {"questions": [question]} for label, question in table("labels")["entities"].items()},
+            "relations": {
+                label: {
+                    "name": label,
+                    "symmetric": False,
+                    **settings,
+                    "questions": wordings()[label].about_head[:1],
+                    "reverse_questions": [f"Trace {label} back from {{head}}."],
+                }
+                for label, settings in relations.items()
+                if label not in self._held_out
+            },
+        }
+
+    def _known(self, record: Record) -> Record:
+        """The record with only the schema's relations."""
+        known = self.schema["relations"]
+        relations = [
+            triple
+            for triple in record["relations"]
+            if triple["label"] in known
+            and all(triple[side]["label"] in known[triple["label"]][side] for side in ("head", "tail"))
+        ]
+        return {"relations": relations} | {name: record[name] for name in ("text", "entities", "unannotated")}
+
+    def _written(self, record: Record) -> Record:
+        """A sentence that states nothing is a "no" for every label. The others are labelled for the shown ones."""
+        unannotated = ["amount", *(self.on_request if record["relations"] else ())]
+        entities = [span for span in record["spans"] if span["label"]]
+        return self._known({**record, "entities": entities, "unannotated": unannotated})
+
+    def _tails(self, labels: Collection[str]) -> dict[str, Collection[str]]:
+        return {label: self.schema["relations"].get(label, {}).get("tail", ()) for label in labels}
+
+    def _drill_wikipedia(self, sentences: list[Record]) -> Iterator[Record]:
+        for sentence in sentences:
+            subjects = [span for span in sentence["entities"] if span["label"] not in ("date", "amount")]
+            annotated = self._tails(self.schema["relations"].keys() - set(sentence["unannotated"]))
+            writer = DrillWriter({**sentence, "spans": subjects}, annotated, self._draw)
+            yield {**self._known(sentence), "drills": writer.write(_DRILLS_PER_SENTENCE, [])}
+
+    def _drill_written(self, sentences: list[Record]) -> Iterator[Record]:
+        labels = {triple["label"] for sentence in sentences for triple in sentence["relations"]}
+        phrases = sorted({span["kind"] for s in sentences for span in s["spans"] if span["kind"].islower()})
+        for sentence in sentences:
+            unstated = [triple for triple in sentence["unstated"] if triple["label"] not in self._held_out]
+            writer = DrillWriter(
+                {**sentence, "entities": sentence["spans"], "unstated": unstated}, self._tails(labels), self._draw
+            )
+            drills = writer.write(_DRILLS_PER_SENTENCE, list(marked_types(sentence["spans"], phrases)))
+            yield {**self._written(sentence), "drills": drills}
+
+    def _drill_pairs(self) -> Iterator[Record]:
+        names = {key: name for key, (name, _) in read_json(self._folder / "fewrel/pid2name.json").items()}
+        types, test_texts = table("kinship")["types"], set()
+        for file, (count, max_gap) in _PAIR_FILES.items():
+            by_label = defaultdict(list)
+            for record in read_annotations(self._folder / file, omissions=Omissions()):
+                if self._held_out and file.endswith("val_wiki.json.gz"):
+                    test_texts.add(record["text"])
+                for triple in record["relations"]:
+                    triple["label"] = own_label(names.get(triple["label"], triple["label"]))
+                if record["relations"] and record["text"] not in test_texts and len(record["text"]) < 300:
+                    first = record["relations"][0]
+                    if (
+                        first["label"] in wordings().keys() - _REVERSED
+                        and 0 < gap(first["head"], first["tail"]) <= max_gap
+                    ):
+                        by_label[first["label"]] += self._kept([record])
+            labels = dict.fromkeys(by_label.keys() - self._held_out, ())
+            for label, records in by_label.items():
+                for record in map(untokenise, self._draw.sample(records, min(count, len(records)))):
+                    sides = zip(types.get(label, ()), ("head", "tail"), strict=False)
+                    typed = [(name, [record["relations"][0][side]]) for name, side in sides if name]
+                    writer = DrillWriter({**record, "spans": other_names(record)}, labels, self._draw)
+                    drills = writer.write(_DRILLS_PER_SENTENCE, typed)
+                    yield {"text": record["text"], "entities": [], "relations": [], "complete": False, "drills": drills}

@@ -1,0 +1,146 @@
+"""Tells the labels that a model was trained on, under whatever name, from those that it has to be asked."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from .errors_mrc_ere import InputError, located, suggest
+from .schema_mrc_ere import EntityType, Label, RelationType, Schema, SchemaSource, fill_name, label_words, read_sections
+from .tagger_labels_mrc_ere import spelled_out
+
+# One wording each, since every wording costs a pass of the encoder. The second is UMT's fuzzy question.
+NEW_TYPE_WORDINGS = ("Which {name} is mentioned?",)
+NEW_RELATION_WORDINGS = ("What is the {name} of {head}?",)
+
+
+class Routes(NamedTuple):
+    """The trained label behind each wanted one. A label that is missing here is new."""
+
+    types: dict[str, str]
+    relations: dict[str, str]
+
+
+def read_wanted(source: SchemaSource, trained: Schema) -> Schema:
+    """A caller's schema with all settings filled in. A label that means a trained one gets that one's wordings."""
+    with located("schema" if isinstance(source, Mapping) else str(source)):
+        sections = read_sections(source)
+        return Schema.from_sections(sections, _defaults_for(sections, trained))
+
+
+def _defaults_for(sections: Mapping[str, Mapping[str, Mapping[str, Any]]], trained: Schema) -> Schema:
+    listed = sections.get("entities", {label: {} for label in trained.entities})
+    meant = match_labels(listed, trained.entities)
+    entities = {}
+    for label, settings in listed.items():
+        name = _name(label, settings)
+        if known := meant.get(label):
+            entities[label] = replace(
+                trained.entities[known], name=settings.get("name") or trained.entities[known].name
+            )
+        else:
+            entities[label] = EntityType(name, fill_name(NEW_TYPE_WORDINGS, name))
+
+    def renamed(types: tuple[Label, ...]) -> tuple[Label, ...]:
+        """Nobody knows which trained type a new one belongs to, so it fits everywhere."""
+        fitting = [label for label in listed if label not in meant or meant[label] in types]
+        return (*fitting, *(label for label in types if label is None)) or types
+
+    any_head: tuple[Label, ...] = tuple(entities) or (None,)
+    any_tail = any_head
+    if "entities" not in sections and trained.relations:
+        # Nothing is asked of dates and the like, and an answer may be any phrase.
+        any_head = tuple({head for relation in trained.relations.values() for head in relation.head})
+        any_tail = (*entities, None)
+    relations = {}
+    for label, settings in sections.get("relations", {}).items():
+        name = _name(label, settings)
+        if known := _find_meant(label, settings, trained.relations):
+            relation = trained.relations[known]
+            name = settings.get("name") or relation.name
+            relations[label] = replace(relation, name=name, head=renamed(relation.head), tail=renamed(relation.tail))
+        else:
+            wordings = (label,) if "{head}" in label else fill_name(NEW_RELATION_WORDINGS, name)
+            relations[label] = RelationType(name, any_head, any_tail, False, wordings, wordings)
+    return Schema(entities, relations)
+
+
+def match_labels(
+    labels: Mapping[str, Mapping[str, Any]], known: Mapping[str, EntityType | RelationType]
+) -> dict[str, str]:
+    """The known label that each means. Two that mean the same one cannot be told apart by it, and are left out."""
+    meant = {label: found for label, settings in labels.items() if (found := _find_meant(label, settings, known))}
+    claims = Counter(meant.values())
+    return {label: found for label, found in meant.items() if label == found or claims[found] == 1}
+
+
+def _find_meant(label: str, settings: Mapping[str, Any], known: Mapping[str, EntityType | RelationType]) -> str | None:
+    """The one known label that has this key, name or question. A stated name counts in place of the key."""
+    if label in known and settings.get("name") in (None, known[label].name):
+        return label
+    name = _name(label, settings)
+    for meaning in label_words, _stems:
+        found = [key for key, entry in known.items() if meaning(name) in (meaning(key), meaning(entry.name))]
+        if len(found) == 1:
+            return found[0]
+    return next((key for key, entry in known.items() if label in entry.questions), None)
+
+
+def find_routes(wanted: Schema, trained: Schema, answers_new_labels: bool) -> Routes:
+    """A label is trained if its questions are, and for a relation if its known types are those trained with it."""
+    types = _by_wordings(wanted.entities, trained.entities)
+    relations = _by_wordings(wanted.relations, trained.relations)
+    if not answers_new_labels:
+        return Routes(
+            _require_trained("entity type", wanted.entities, trained.entities, types),
+            _require_trained("relation", wanted.relations, trained.relations, relations),
+        )
+
+    def fits(asked: tuple[Label, ...], learned: tuple[Label, ...]) -> bool:
+        return all(types[label] in learned for label in asked if label in types)
+
+    return Routes(
+        types,
+        {
+            label: known
+            for label, known in relations.items()
+            if fits(wanted.relations[label].head, trained.relations[known].head)
+            and fits(wanted.relations[label].tail, trained.relations[known].tail)
+        },
+    )
+
+
+def _by_wordings(wanted: Mapping[str, Any], trained: Mapping[str, Any]) -> dict[str, str]:
+    owners = {wording: label for label, entry in trained.items() for wording in entry.questions}
+    routes = {}
+    for label, entry in wanted.items():
+        if label in trained and set(entry.questions) <= set(trained[label].questions):
+            routes[label] = label
+        elif len(found := {owners.get(wording) for wording in entry.questions}) == 1 and (owner := found.pop()):
+            routes[label] = owner
+    return routes
+
+
+def _require_trained(
+    kind: str, wanted: Mapping[str, Any], trained: Mapping[str, Any], routes: dict[str, str]
+) -> dict[str, str]:
+    for label in sorted(wanted.keys() - routes.keys()):
+        if label not in trained:
+            raise InputError(
+                f"this model was not trained on the {kind} {label!r} and does not answer new labels. "
+                f"{suggest(label, trained)} To add it, train on annotated examples."
+            )
+        warnings.warn(f"this model asks for {label!r} only in the wordings it was trained on", stacklevel=2)
+    return {label: routes.get(label, label) for label in wanted}
+
+
+def _name(label: str, settings: Mapping[str, Any]) -> str:
+    name = settings.get("name")
+    return name if name and isinstance(name, str) else label_words(label)
+
+
+def _stems(name: str) -> str:
+    """Alike for "Work_For", "works for" and "worked for"."""
+    return re.sub(r"(?<=\w{3})(ed|es|e|s)\b", "", spelled_out(name))

@@ -1,0 +1,147 @@
+import json
+
+import pytest
+from samples import MIRA, make_records, span, triples, write_jsonl
+
+import mrc_ere
+from mrc_ere import InputError, RelationExtractionPipeline, new_model
+from mrc_ere.apps.cli import main
+from mrc_ere.data_scripts import build_dataset, read_annotations
+from mrc_ere.training.collator import QuestionCollator
+from mrc_ere.training.scoring import cut_at, score
+
+READ, FOUNDED = "Ana read about Altix.", "Ana founded and runs Altix."
+QUESTION = "{head} read about?"
+
+
+def with_drills(record):
+    """Reading is no relation, and cities are no entities, so only drills teach them."""
+    first, *others = record["entities"]
+    return {
+        "text": record["text"],
+        "entities": [entity for entity in record["entities"] if entity["label"] != "city"],
+        "relations": [relation for relation in record["relations"] if relation["label"] != "based_in"],
+        "drills": [
+            {"question": QUESTION.format(head=first["text"]), "answers": others * ("read" in record["text"])},
+            {"question": "Which city is mentioned?", "answers": [e for e in others if e["label"] == "city"]},
+        ],
+    }
+
+
+@pytest.fixture(scope="module")
+def general(tmp_path_factory, tiny_flags):
+    folder = tmp_path_factory.mktemp("general")
+    records = [r for r in make_records(320) if any(word in r["text"] for word in (" works ", " read ", " offices "))]
+    data = write_jsonl(folder / "data.jsonl", map(with_drills, records))
+    flags = ["--train_file", data, "--output_dir", str(folder / "model"), "--num_train_epochs", "30"]
+    main(["train", *tiny_flags, *flags, "--answers_new_labels", "--join_share", "0"])
+    return folder / "model"
+
+
+@pytest.fixture(scope="module")
+def ask(general):
+    return mrc_ere.load(general, "fp32")
+
+
+def test_trained_labels_answer_to_other_names(extract):
+    schema = {
+        "entities": {"Peop": {}, "firm": {"name": "company"}},
+        "relations": {"Work_For": {}, "F": {"name": "founded"}},
+    }
+    record = extract(FOUNDED, schema=schema)
+    assert triples(record) == {("Ana", "Work_For", "Altix"), ("Ana", "F", "Altix")}
+    assert [entity["label"] for entity in record["entities"]] == ["Peop", "firm"]
+    given = [span(FOUNDED, "Ana", "PERSON"), span(FOUNDED, "Altix", "company")]
+    assert triples(extract({"text": FOUNDED, "entities": given}, schema=schema)) == triples(record)
+
+
+def test_trained_and_new_relations_mix(ask):
+    schema = {"relations": {"job": {"name": "works for"}, "reads": {"questions": [QUESTION], "head": ["person"]}}}
+    assert triples(ask(f"{MIRA} {READ}", schema=schema)) == {("Mira Holt", "job", "Norvane"), ("Ana", "reads", "Altix")}
+    assert triples(ask(READ)) == set()
+    given = {"text": READ, "entities": [span(READ, "Ana", "PER"), span(READ, "Altix", "ORG")]}
+    (relation,) = ask(given, schema=schema, explain=True)["relations"]
+    assert [vote["question"] for vote in relation["questions"]] == ["Ana read about?"]
+
+
+def test_a_new_type_is_asked_beside_the_trained_ones(ask):
+    record = ask("Altix has offices in Oslo and Lima.", schema={"entities": ["company", "city"]})
+    found = [(entity["text"], entity["label"]) for entity in record["entities"]]
+    assert found == [("Altix", "company"), ("Oslo", "city"), ("Lima", "city")]
+
+
+def test_a_given_entity_of_a_new_type_takes_part_in_trained_relations(ask):
+    given = {"text": MIRA, "entities": [span(MIRA, "Mira Holt", "person"), span(MIRA, "Norvane", "airline")]}
+    (relation,) = ask(given, schema={"entities": ["person", "airline"], "relations": ["works_for"]})["relations"]
+    assert relation["tail"] == span(MIRA, "Norvane", "airline")
+
+
+def test_only_new_labels_with_fitting_arguments_cost_a_pass(general):
+    ask, rows = mrc_ere.load(general, "fp32"), []
+    ask.model.encoder.register_forward_hook(lambda _, args, output: rows.append(len(output.last_hidden_state)))
+    relations = {"Work_For": {}, "reads": {"head": "person", "tail": "company"}}
+    for text, passes in ("Altix has offices in Oslo and Lima.", 1), (READ, 2):
+        rows.clear()
+        ask(text, schema={"relations": relations})
+        assert sum(rows) == passes
+
+
+def test_the_command_line_takes_a_question(run, general, checkpoint):
+    command = ["extract", "--text", READ, "--model", general, "--ask"]
+    assert triples(json.loads(run(*command, QUESTION)[1])) == {("Ana", QUESTION, "Altix")}
+    assert triples(json.loads(run(*command, f"reads = {QUESTION}")[1])) == {("Ana", "reads", "Altix")}
+    assert "needs {head}" in run(*command, "Who reads?")[2]
+    assert "does not answer new labels" in run("extract", "--text", READ, "--model", checkpoint, "--ask", QUESTION)[2]
+
+
+@pytest.mark.parametrize("hiding", [{"on_request": ["works_for"]}, {"implied_by": {"works_for": [["founded"]]}}])
+def test_what_follows_from_a_fact_comes_only_when_asked(checkpoint, hiding):
+    extract = mrc_ere.load(checkpoint, "fp32")
+    extract.model.config.update(hiding)
+    assert (
+        triples(extract(FOUNDED))
+        == triples(cut_at(extract(FOUNDED, threshold=0), 0.3))
+        == {("Ana", "founded", "Altix")}
+    )
+    assert triples(extract(FOUNDED, schema={"relations": ["works_for"]})) == {("Ana", "works_for", "Altix")}
+    assert bool(triples(extract(MIRA))) == ("implied_by" in hiding)
+
+
+def test_training_on_keeps_the_wordings_that_fit_and_drops_the_second_reader(general):
+    record = json.loads(json.dumps(make_records(1)[0]).replace("person", "PER").replace("works_for", "WorkFor"))
+    model = new_model([record], general)
+    assert triples(RelationExtractionPipeline(model)(MIRA)) == {("Mira Holt", "WorkFor", "Norvane")}
+    assert model.new_label_reader is None and new_model([record], general, answers_new_labels=True).new_label_reader
+
+
+def test_without_drills_the_schemas_questions_train_the_second_reader(checkpoint):
+    records = make_records(8)
+    model = new_model(records, checkpoint, answers_new_labels=True)
+    collate = QuestionCollator(model.text_encoder, model.questionnaire.types, drills_from_schema=True)
+    batch = collate(list(build_dataset(records, model)[0]))
+    assert len(batch["drills"]) == 8 and {bool(drill.answers) for drill in batch["drills"]} == {True, False}
+    model(**batch).loss.backward()
+    assert model.new_label_reader.tags.weight.grad.abs().sum() > 0
+
+
+def test_an_unannotated_label_is_neither_taught_as_absent_nor_scored(extract):
+    model, record = extract.model, {**make_records(1)[0], "relations": []}
+    collate = QuestionCollator(model.text_encoder, model.questionnaire.types)
+
+    def loss(unannotated):
+        return model(**collate(list(build_dataset([{**record, "unannotated": unannotated}], model)[0]))).loss.item()
+
+    assert loss(["works_for"]) < loss([]) / 10
+    predicted = [extract(record["text"])]
+    assert [
+        score([{**record, "unannotated": u}], predicted)["relations"]["predicted"] for u in ([], ["works_for"])
+    ] == [1, 0]
+
+
+def test_drills_are_checked_and_never_ignored(extract, tmp_path):
+    record = with_drills(make_records(1)[0])
+    with pytest.raises(InputError, match="--answers_new_labels"):
+        build_dataset([record], extract.model)
+    record["drills"][1]["answers"] = [{"start": 0, "end": 99}]
+    with pytest.raises(InputError, match=r"line 1.*drill 2.*outside its text"):
+        read_annotations(write_jsonl(tmp_path / "bad.jsonl", [record]))
