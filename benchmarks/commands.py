@@ -8,17 +8,27 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, islice
 from pathlib import Path
 from urllib.request import urlopen
 
-from mrc_ere.data_scripts import read_annotations
+CLIENTS = 8
+_COMMAND = [sys.executable, "-m", "mrc_ere"]
+_BARE_START = "import sys, transformers as t; [c.from_pretrained(sys.argv[1]) for c in (t.AutoModel, t.AutoTokenizer)]"
+# In a process of its own, since a child's peak memory is never below its parent's.
+_PIPELINE = """
+import json, sys, time, mrc_ere
+extract, texts = mrc_ere.load(sys.argv[1] or None), json.load(sys.stdin)
+extract(texts[:8])
+started = time.perf_counter()
+extract(texts)
+print(len(texts) / (time.perf_counter() - started), extract.model.config.base_encoder)
+"""
 
-CLIENTS = 20
 
-
-def measure(name: str, *arguments: str | Path) -> float:
+def measure(name: str, command: list[str | Path]) -> float:
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "mrc_ere", "extract", *arguments], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - started
     if status:
@@ -27,9 +37,9 @@ def measure(name: str, *arguments: str | Path) -> float:
     return seconds
 
 
-def serve_and_ask(texts: list[str], model: list[str]) -> None:
-    command = [sys.executable, "-m", "mrc_ere", "serve", "--port", "0", *model]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+def serve_and_ask(texts: list[str], model: list[str]) -> float:
+    """Texts a second, for one text in each request."""
+    with subprocess.Popen([*_COMMAND, "serve", "--port", "0", *model], stderr=subprocess.PIPE, text=True) as server:
         try:
             url = next(line for line in server.stderr or [] if line.startswith("Serving on")).split()[-1]
 
@@ -40,34 +50,69 @@ def serve_and_ask(texts: list[str], model: list[str]) -> None:
             ask(texts[0])
             started = time.perf_counter()
             with ThreadPoolExecutor(CLIENTS) as pool:
-                mixed_up = sum(text != answer for text, answer in zip(texts, pool.map(ask, texts), strict=True))
-            rate = len(texts) / (time.perf_counter() - started)
-            print(f"HTTP, {CLIENTS} clients: {rate:.1f} texts/s, {mixed_up} mixed up")
+                if list(pool.map(ask, texts)) != texts:
+                    sys.exit("the server mixed up its answers")
+            return len(texts) / (time.perf_counter() - started)
         finally:
             server.terminate()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", help="annotations, of which the texts are used")
-    parser.add_argument("--model", help="default: the bundled model")
-    parser.add_argument("--precision", default="auto")
-    options = parser.parse_args()
-    model = ["--precision", options.precision, *(["--model", options.model] if options.model else [])]
-    texts = [record["text"] for record in read_annotations(options.file)]
+def stream(texts: list[str], model: list[str], count: int, folder: str) -> None:
+    """The memory in use as more and more records come out."""
+    import psutil
 
+    lines = write_lines(
+        Path(folder, "stream.jsonl"), [f"{text} {n}" for n, text in enumerate(islice(cycle(texts), count))]
+    )
+    with psutil.Popen([*_COMMAND, "extract", lines, *model], stdout=subprocess.PIPE) as process:
+        for number, _ in enumerate(process.stdout, 1):
+            if number in (1_000, count // 10, count // 2, count - 1_000):
+                print(f"after {number:,} texts: {process.memory_info().rss / 2**30:.2f} GB", flush=True)
+
+
+def write_lines(path: Path, texts: list[str]) -> Path:
+    path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    return path
+
+
+def main() -> None:
+    parts = ["start", "file", "http", "documents", "stream"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", help="annotations, of which the texts and names are used")
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--model", default="", help="default: the bundled model")
+    options = parser.parse_args()
+    model = ["--model", options.model] if options.model else []
+    extract = [*_COMMAND, "extract", *model]
+    records = list(map(json.loads, subprocess.check_output([*_COMMAND, "convert", options.file]).splitlines()))
+    texts = [record["text"] for record in records]
+
+    report = subprocess.check_output(
+        [sys.executable, "-c", _PIPELINE, options.model], input=json.dumps(texts * 2).encode()
+    )
+    rate, encoder = float(report.split()[0]), report.split()[1].decode()
+    print(f"the pipeline: {rate:.1f} texts/s")
+    start_up = min(measure("one sentence", [*extract, "--text", texts[0]]) for _ in range(2))
     with tempfile.TemporaryDirectory() as folder:
-        start_up = measure("one sentence", "--text", texts[0], *model)
-        lines = Path(folder, "texts.jsonl")
-        lines.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts * 4))
-        seconds = measure(f"{4 * len(texts):,} lines", lines, *model)
-        print(f"  {4 * len(texts) / (seconds - start_up):.1f} texts/s after start-up")
-        prose = " ".join(texts)
-        for size in 100_000, 1_000_000:
-            document = Path(folder, "document.txt")
-            document.write_text((prose * (size // len(prose) + 1))[:size], encoding="utf-8")
-            measure(f"a document of {size // 1000:,} kB", document, *model)
-    serve_and_ask(texts, model)
+        if "start" in options.parts:
+            bare = min(
+                measure("loading the bare encoder", [sys.executable, "-c", _BARE_START, encoder]) for _ in range(2)
+            )
+            print(f"  start: {start_up / bare:.2f}x")
+        if "file" in options.parts:
+            lines, output = write_lines(Path(folder, "texts.jsonl"), texts * 6), Path(folder, "out.jsonl")
+            seconds = measure(f"{6 * len(texts):,} lines", [*extract, lines, "--output", output]) - start_up
+            print(f"  after start-up: {6 * len(texts) / seconds / rate:.2f}x the pipeline")
+        if "http" in options.parts:
+            print(f"HTTP, {CLIENTS} clients: {serve_and_ask(texts * 2, model) / rate:.2f}x the pipeline")
+        names = "\n".join(entity["text"] for record in records for entity in record["entities"]) + "\n"
+        for kind, content in (("prose", " ".join(texts)), ("names", names)) if "documents" in options.parts else ():
+            for size in 100_000, 1_000_000:
+                document = Path(folder, "document.txt")
+                document.write_text((content * (size // len(content) + 1))[:size], encoding="utf-8")
+                measure(f"{size // 1000:,} kB of {kind}", [*extract, document])
+        if "stream" in options.parts:
+            stream(texts, model, 100_000, folder)
 
 
 if __name__ == "__main__":

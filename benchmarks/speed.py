@@ -1,14 +1,17 @@
 """Throughput from strings to records, as multiples of the encoder floor.
 
 The floor is the bare fp32 encoder on the same texts, already tokenised, in length-sorted batches of the size that
-suits it best. Contestants take turns, and each keeps its fastest round.
+suits it best. Contestants take turns, and each keeps its fastest round. GLiNER2 joins them if it is installed.
 """
 
 import argparse
 import platform
+import random
+import re
 import time
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 
 import torch
 
@@ -42,15 +45,30 @@ def untrained_per_question(model: mrc_ere.MrcEreModel) -> mrc_ere.MrcEreModel:
     return other
 
 
+def gliner2(extract: mrc_ere.RelationExtractionPipeline, texts: list[str]) -> Callable[[], object]:
+    """GLiNER2 on the same encoder and labels, in its default batches. Its heads are untrained, and find nothing."""
+    from gliner2 import GLiNER2
+    from gliner2.configuration import ExtractorConfig
+
+    peer, wanted = GLiNER2(ExtractorConfig(extract.model.config.base_encoder)).eval(), extract.plan.wanted
+    schema = peer.create_schema().entities(list(wanted.entities)[:4]).relations(list(wanted.relations)[:5])
+    # Every instance that it counts costs a step of decoding.
+    peer.count_pred[-1].bias.data[0] = 1e4
+    return partial(peer.batch_extract, texts, schema)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", help="annotations, of which the texts are used")
     parser.add_argument("--model", help="default: the bundled model")
     parser.add_argument("--per-question", help="a per_question model on the same encoder (default: an untrained one)")
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--texts", type=int, default=288, help="how many to draw from the file")
+    parser.add_argument("--only", default="", help="a pattern for the contestants to run beside the floor")
     options = parser.parse_args()
 
     texts = [record["text"] for record in read_annotations(options.file)]
+    texts = random.Random(0).sample(texts, min(options.texts, len(texts)))
     default = mrc_ere.load(options.model, device="cpu")
     model, pipeline_of = default.model, partial(mrc_ere.RelationExtractionPipeline, device="cpu")
     reduced = sorted({"int8", fastest_precision(model.device)} - {"fp32"})
@@ -65,6 +83,18 @@ def main() -> None:
         f"once, auto ({default.precision}), one at a time": (lambda: [default(text) for text in sample], sample),
         "per_question, fp32": (partial(pipeline_of(papers, precision="fp32"), sample), sample),
     }
+    labels = [*default.plan.wanted.relations, *model.config.on_request]
+    for count in (5, len(labels)) if len(labels) > 5 else ():
+        contestants[f"once, auto, {count} relations"] = (
+            partial(default, texts, schema={"relations": labels[:count]}),
+            texts,
+        )
+    if model.config.answers_new_labels:
+        asked = {"relations": ["Whom did {head} criticize?"]}
+        contestants["once, auto, a new question"] = partial(default, sample, schema=asked), sample
+    if find_spec("gliner2") and re.search(options.only, "GLiNER2"):
+        contestants["GLiNER2, untrained heads"] = gliner2(default, texts[::3]), texts[::3]
+    contestants = {name: entry for name, entry in contestants.items() if re.search(f"^floor,|{options.only}", name)}
     rates = dict.fromkeys(contestants, 0.0)
     for _ in range(options.rounds):
         for name, (run, read) in contestants.items():

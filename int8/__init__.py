@@ -12,7 +12,7 @@ from mrc_ere.encoding_mrc_ere import TextEncoder
 from mrc_ere.precision_mrc_ere import run_encoder
 
 from .cache import cached
-from .conversion import convert
+from .conversion import convert, weight_levels
 from .session import start_session
 
 _CALIBRATION_TEXTS = (
@@ -43,7 +43,7 @@ class Int8Encoder:
             return convert(encoder, self._embed(sample))
 
         config = {name: value for name, value in encoder.config.to_dict().items() if name != "_name_or_path"}
-        method = digest_file(Path(__file__).with_name("conversion.py")), sample["input_ids"].tolist()
+        method = digest_file(Path(__file__).with_name("conversion.py")), weight_levels(), sample["input_ids"].tolist()
         self._session = start_session(cached(digest_value([digest_weights(encoder), config, method]), make))
 
     def __call__(self, inputs: dict[str, Tensor]) -> Tensor:

@@ -17,9 +17,6 @@ def start_session(model: bytes) -> Any:
     options.log_severity_level = 3
     # Torch needs the cores between two calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Without VNNI, the fastest int8 instruction overflows, and a slower one has to serve.
-    has_vnni = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_vnni", "avx_vnni"))
-    options.add_session_config_entry("session.x64quantprecision", "0" if has_vnni else "1")
     # That fused kernel takes several times as long as the two that it replaces.
     return onnxruntime.InferenceSession(
         model, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]

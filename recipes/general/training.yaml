@@ -6,7 +6,8 @@ nested_entities: false
 window_sentences: 1
 window_pieces: 128
 num_train_epochs: 4
-per_device_train_batch_size: 16
+per_device_train_batch_size: 12
+unanswered_questions: 96
 learning_rate: 5.0e-4
 head_learning_rate: 1.0e-3
 warmup_steps: 0.05
