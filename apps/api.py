@@ -1,10 +1,10 @@
 """The JSON API: POST /extract and GET /health."""
 
 import json
+import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from threading import Lock
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -21,6 +21,8 @@ MAX_CHARACTERS = 1_000_000
 MAX_TEXTS = 1_000
 
 _OPTIONS = ("schema", "threshold", "explain")
+# How long a batch waits for the clients of the last one to ask again, in seconds.
+_PATIENCE = 0.02
 
 
 class TooLarge(InputError):
@@ -31,7 +33,7 @@ class TooLarge(InputError):
 class _Job:
     inputs: list[Any]
     options: dict[str, Any]
-    records: list[Record] | None = None
+    records: Future[list[Record]] = field(default_factory=Future)
 
 
 class Service:
@@ -39,8 +41,9 @@ class Service:
 
     def __init__(self, pipeline: RelationExtractionPipeline) -> None:
         self.pipeline = pipeline
-        self._turn = Lock()
+        self._worker = ThreadPoolExecutor(1)
         self._waiting: list[_Job] = []
+        self._clients, self._expected_by = 0, 0.0
 
     def answer(self, request: Any) -> Record | list[Record]:
         """A record for {"text": ...}, or a list of them for {"texts": [...]}."""
@@ -65,25 +68,34 @@ class Service:
                 characters += len(item if isinstance(item, str) else check_text(item))
         if len(inputs) > MAX_TEXTS or characters > MAX_CHARACTERS:
             raise TooLarge(f"a request may hold {MAX_TEXTS:,} texts and {MAX_CHARACTERS:,} characters in all")
-        records = self._run(_Job(inputs, options))
+        self._waiting.append(job := _Job(inputs, options))
+        self._worker.submit(self._run_next)
+        records = job.records.result()
         return records if "texts" in request else records[0]
 
-    def _run(self, job: _Job) -> list[Record]:
-        self._waiting.append(job)
-        with self._turn:
-            self._waiting.remove(job)
-            if job.records is None:
-                others = [
-                    other for other in list(self._waiting) if other.records is None and other.options == job.options
-                ]
+    def _run_next(self) -> None:
+        # Without a pause, clients fall into two groups that take turns, and batches are half as large.
+        while 0 < len(self._waiting) < self._clients and time.monotonic() < self._expected_by:
+            time.sleep(0.001)
+        if waiting := list(self._waiting):
+            self._run([job for job in waiting if job.options == waiting[0].options])
+
+    def _run(self, jobs: list[_Job]) -> None:
+        try:
+            records = iter(self.pipeline([item for job in jobs for item in job.inputs], **jobs[0].options))
+        except Exception as error:
+            if len(jobs) == 1:
+                self._waiting.remove(jobs[0])
+                jobs[0].records.set_exception(error)
+            else:
                 # One bad request fails the batch. Each then runs alone, and only its sender gets the error.
-                with suppress(InputError):
-                    records = iter(
-                        self.pipeline([item for one in (job, *others) for item in one.inputs], **job.options)
-                    )
-                    for one in job, *others:
-                        one.records = [next(records) for _ in one.inputs]
-            return self.pipeline(job.inputs, **job.options) if job.records is None else job.records
+                for job in jobs:
+                    self._run([job])
+            return
+        self._clients, self._expected_by = len(self._waiting), time.monotonic() + _PATIENCE
+        for job in jobs:
+            self._waiting.remove(job)
+            job.records.set_result([next(records) for _ in job.inputs])
 
 
 def create_api(service: Service) -> FastAPI:
