@@ -6,7 +6,6 @@ from itertools import accumulate
 
 import mrc_ere
 from mrc_ere.data_scripts import read_annotations
-from mrc_ere.recipes.default_model import rename
 from mrc_ere.records_mrc_ere import Record
 from mrc_ere.training.error_analysis import reliability
 from mrc_ere.training.scoring import score
@@ -36,15 +35,16 @@ def wrap(document: Record) -> Record:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file")
-    parser.add_argument("--model", help="default: the bundled model, with CoNLL04's labels renamed to its own")
+    parser.add_argument("--model", help="default: the bundled model")
+    parser.add_argument("--schema", help="the file's labels, if they are not the model's")
     parser.add_argument("--precision", default="fp32")
     parser.add_argument("--seen", nargs="+", default=[], help="also score without the texts that these files hold")
     parser.add_argument("--relation-free", help="also count how many of this file's texts get a triple")
     options = parser.parse_args()
 
-    extract = mrc_ere.load(options.model, options.precision)
-    symmetric = extract.model.questionnaire.schema.symmetric
-    gold = read_annotations(options.file) if options.model else rename(read_annotations(options.file))
+    extract = mrc_ere.load(options.model, options.precision, schema=options.schema)
+    symmetric = extract.plan.wanted.symmetric
+    gold = read_annotations(options.file)
     documents = [join(gold[start:][:SENTENCES_PER_DOCUMENT]) for start in range(0, len(gold), SENTENCES_PER_DOCUMENT)]
     cases = {"sentences": gold, "documents": documents, "wrapped documents": list(map(wrap, documents))}
     if seen := {record["text"] for record in read_annotations(*options.seen)}:

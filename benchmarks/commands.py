@@ -37,22 +37,24 @@ def measure(name: str, command: list[str | Path]) -> float:
     return seconds
 
 
-def serve_and_ask(texts: list[str], model: list[str]) -> float:
-    """Texts a second, for one text in each request."""
+def serve_and_ask(texts: list[str], model: list[str], pipeline_rate: float) -> None:
     with subprocess.Popen([*_COMMAND, "serve", "--port", "0", *model], stderr=subprocess.PIPE, text=True) as server:
         try:
             url = next(line for line in server.stderr or [] if line.startswith("Serving on")).split()[-1]
 
-            def ask(text: str) -> str:
-                with urlopen(f"{url}/extract", json.dumps({"text": text}).encode()) as response:
-                    return json.load(response)["text"]
+            def ask(some: list[str]) -> list[str]:
+                with urlopen(f"{url}/extract", json.dumps({"texts": some}).encode()) as response:
+                    return [record["text"] for record in json.load(response)]
 
-            ask(texts[0])
-            started = time.perf_counter()
-            with ThreadPoolExecutor(CLIENTS) as pool:
-                if list(pool.map(ask, texts)) != texts:
-                    sys.exit("the server mixed up its answers")
-            return len(texts) / (time.perf_counter() - started)
+            ask(texts[:1])
+            for size in 1, 8:
+                requests = [texts[start : start + size] for start in range(0, len(texts), size)]
+                started = time.perf_counter()
+                with ThreadPoolExecutor(CLIENTS) as pool:
+                    if list(pool.map(ask, requests)) != requests:
+                        sys.exit("the server mixed up its answers")
+                share = len(texts) / (time.perf_counter() - started) / pipeline_rate
+                print(f"HTTP, {CLIENTS} clients, {size} in a request: {share:.2f}x the pipeline")
         finally:
             server.terminate()
 
@@ -104,7 +106,7 @@ def main() -> None:
             seconds = measure(f"{6 * len(texts):,} lines", [*extract, lines, "--output", output]) - start_up
             print(f"  after start-up: {6 * len(texts) / seconds / rate:.2f}x the pipeline")
         if "http" in options.parts:
-            print(f"HTTP, {CLIENTS} clients: {serve_and_ask(texts * 2, model) / rate:.2f}x the pipeline")
+            serve_and_ask(texts * 2, model, rate)
         names = "\n".join(entity["text"] for record in records for entity in record["entities"]) + "\n"
         for kind, content in (("prose", " ".join(texts)), ("names", names)) if "documents" in options.parts else ():
             for size in 100_000, 1_000_000:

@@ -18,15 +18,9 @@ from mrc_ere.recipes.general.corpus import read_json
 from mrc_ere.recipes.general.markup import read_markup
 from mrc_ere.recipes.general.wikipedia import docred_sentences
 from mrc_ere.records_mrc_ere import Record
+from mrc_ere.schema_mrc_ere import read_sections
 from mrc_ere.training.scoring import measures, relation_items, score
 
-_CONLL04_TYPES = {
-    "Work_For": ("Peop", "Org"),
-    "Kill": ("Peop", "Peop"),
-    "OrgBased_In": ("Org", "Loc"),
-    "Live_In": ("Peop", "Loc"),
-    "Located_In": ("Loc", "Loc"),
-}
 _FEWREL_SENTENCES = 20
 
 
@@ -36,16 +30,10 @@ def show(name: str, row: dict[str, Any]) -> None:
 
 def conll04_schema(wording: int | None = None) -> dict[str, Any]:
     """CoNLL04's labels with their names, or with one of the three written questions, which makes them new."""
-    written = read_recipe("conll04")["schema"]
-    relations = {}
-    for label, (head, tail) in _CONLL04_TYPES.items():
-        settings = written["relations"][label]
-        asked = {} if wording is None else {"questions": settings["questions"][wording]}
-        relations[label] = {"name": settings["name"], "head": head, "tail": tail, **asked}
-    return {
-        "entities": {label: {"name": s["name"]} for label, s in written["entities"].items()},
-        "relations": relations,
-    }
+    schema = read_sections(Path(mrc_ere.__file__).parent / "recipes/schemas/conll04_names.yaml")
+    for label, written in read_recipe("conll04")["schema"]["relations"].items() if wording is not None else ():
+        schema["relations"][label] = {**schema["relations"][label], "questions": written["questions"][wording]}
+    return schema
 
 
 def conll04(extract: RelationExtractionPipeline, data: Path) -> None:

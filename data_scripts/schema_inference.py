@@ -8,6 +8,7 @@ from mrc_ere.errors_mrc_ere import located
 from mrc_ere.records_mrc_ere import Record, Span
 from mrc_ere.routing_mrc_ere import match_labels
 from mrc_ere.schema_mrc_ere import Schema, SchemaSource, label_words, read_sections, sort_labels
+from mrc_ere.tagger_labels_mrc_ere import kind_of
 
 
 def mentions_of(record: Record) -> list[Span]:
@@ -56,7 +57,10 @@ def infer_schema(
 
 
 def _kept(labels: Iterable[str], known: dict[str, Any]) -> dict[str, Any]:
-    return {label: known[found] for label, found in match_labels({label: {} for label in labels}, known).items()}
+    """A narrower type, such as a company, starts best as the known type that holds it."""
+    meant = match_labels({label: {"name": kind_of(label)} for label in labels}, known)
+    meant |= match_labels({label: {} for label in labels}, known)
+    return {label: known[found] for label, found in meant.items()}
 
 
 def _name(labels: Iterable[str], known: dict[str, Any]) -> dict[str, dict[str, Any]]:

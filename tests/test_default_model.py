@@ -10,13 +10,17 @@ from pathlib import Path
 
 import pytest
 import spacy
-from samples import triples
+from samples import make_records, triples
 
 import mrc_ere
 
 ROOT = Path(__file__).parents[1]
 TEXT = "Seattle-based Kestrel Airways said its president, Tomas Berg, would retire."
-FACTS = {("Kestrel Airways", "based in", "Seattle"), ("Tomas Berg", "works for", "Kestrel Airways")}
+FACTS = {
+    ("Kestrel Airways", "based in", "Seattle"),
+    ("Tomas Berg", "works for", "Kestrel Airways"),
+    ("Tomas Berg", "has role", "president"),
+}
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +31,33 @@ def default():
 def test_it_finds_stated_facts_and_no_others(default):
     assert triples(default(TEXT)) == FACTS
     assert triples(default("Mira Holt works for Norvane.")) == {("Mira Holt", "works for", "Norvane")}
-    assert triples(default("Rain fell in Lyon and in Turin.")) == set()
+    assert triples(default("Altix was bought by Norvane.")) == {("Norvane", "acquired", "Altix")}
+    for text in "Rain fell in Lyon and in Turin.", "Jon Aldred has no ties to Pfizer.", "Norvane may buy Altix.":
+        assert triples(default(text)) == set()
+
+
+def test_inverses_and_consequences_come_only_on_request(default):
+    text = "Kestrel Airways is based in Halifax, Canada."
+    assert triples(default(text)) == {("Kestrel Airways", "based in", "Halifax"), ("Halifax", "located in", "Canada")}
+    asked = default(text, schema={"relations": ["based in", "contains administrative territorial entity"]})
+    assert {(head, tail) for head, _, tail in triples(asked)} >= {("Kestrel Airways", "Canada"), ("Canada", "Halifax")}
+
+
+def test_it_answers_a_question_and_a_type_that_it_never_saw(default):
+    question = "Whom did {head} make fun of?"
+    record = default("Ana Reyes was mocked by Tomas Berg.", schema={"relations": [question]})
+    assert triples(record) == {("Tomas Berg", question, "Ana Reyes")}
+    record = default("Ana Reyes planted tulips in Lima.", schema={"entities": ["PER", "flower"]})
+    assert [(entity["text"], entity["label"]) for entity in record["entities"]] == [
+        ("Ana Reyes", "PER"),
+        ("tulips", "flower"),
+    ]
+
+
+def test_training_can_start_from_it():
+    model = mrc_ere.new_model(make_records(1), "default")
+    found = mrc_ere.RelationExtractionPipeline(model, precision="fp32")(TEXT)
+    assert ("Tomas Berg", "works_for") in {(head, label) for head, label, _ in triples(found)}
 
 
 def test_the_bundle_is_small():

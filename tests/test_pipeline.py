@@ -174,8 +174,8 @@ def test_a_schema_selects_labels_in_any_order(extract):
 
 
 def test_untrained_labels_are_refused(extract):
-    with pytest.raises(InputError, match=r"not trained on the relation 'works at'.*Did you mean 'works_for'"):
-        extract(MIRA, schema={"relations": ["works at"]})
+    with pytest.raises(InputError, match=r"not trained on the relation 'workers_for'.*Did you mean 'works_for'"):
+        extract(MIRA, schema={"relations": ["workers_for"]})
     with pytest.warns(UserWarning, match="wordings it was trained on"):
         assert triples(extract(MIRA, schema={"relations": {"works_for": {"questions": ["Who pays {head}?"]}}}))
 

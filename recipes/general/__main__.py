@@ -66,6 +66,8 @@ def main() -> None:
     )
     config = mrc_ere.MrcEreConfig.from_pretrained(checkpoint)
     config.on_request, config.implied_by = corpus.on_request, table("labels")["implied_by"]
+    # Its sources count in whole tokens, and were only untokenised for training.
+    config.whole_tokens = True
     config.new_label_scaling = fit_new_label_scaling(checkpoint, held_out)
     config.save_pretrained(checkpoint)
     if options.bundle:

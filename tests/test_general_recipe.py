@@ -1,0 +1,61 @@
+import random
+
+import pytest
+from samples import span, triples
+
+from mrc_ere import InputError
+from mrc_ere.recipes.general import table
+from mrc_ere.recipes.general.corpus import split_written
+from mrc_ere.recipes.general.drills import DrillWriter, wordings
+from mrc_ere.recipes.general.markup import read_markup
+from mrc_ere.recipes.general.wikipedia import docred_sentences, relabel, untokenise
+
+
+def parse(tmp_path, line):
+    (tmp_path / "lines.txt").write_text(f"# group\n{line}\n")
+    return next(read_markup(tmp_path / "lines.txt"))
+
+
+def test_every_written_triple_can_be_asked_and_fits_its_label():
+    shown = table("labels")["relations"]
+    for record in (record for part in split_written() for record in part):
+        assert {triple["label"] for triple in record["relations"] + record["unstated"]} <= wordings().keys()
+        for triple in (triple for triple in record["relations"] if triple["label"] in shown):
+            assert all(triple[side]["label"] in shown[triple["label"]][side] for side in ("head", "tail")), record[
+                "text"
+            ]
+
+
+def test_markup_errors_name_the_line(tmp_path):
+    with pytest.raises(InputError, match=r"line 2.*mark that the sentence lacks"):
+        parse(tmp_path, "[Ana|P] left. :: P works for C")
+
+
+def test_drills_keep_direction_and_deny_what_is_unstated(tmp_path):
+    record = parse(tmp_path, "[Altix|C] bought [Norvane|C2], not [Kestrel|C3]. :: C acquired C2; C !acquired C3")
+    drills = DrillWriter(record, {}, random.Random(0)).write(400, [])
+    answers = {drill["question"]: [record["text"][a["start"] : a["end"]] for a in drill["answers"]] for drill in drills}
+    assert (answers["What did Altix buy?"], answers["Who bought Norvane?"]) == (["Norvane"], ["Altix"])
+    assert answers["Who bought Kestrel?"] == answers["Which company did Norvane acquire?"] == []
+
+
+def test_untokenising_moves_the_spans():
+    text = 'Ana \'s " Low - Tide " ( 1999 ) sold .'
+    record = untokenise({"text": text, "entities": [span(text, "Low - Tide", "other"), span(text, "1999", "date")]})
+    assert record["text"] == 'Ana\'s "Low-Tide" (1999) sold.'
+    assert record["entities"] == [span(record["text"], "Low-Tide", "other"), span(record["text"], "1999", "date")]
+
+
+def test_a_documents_fact_is_taught_only_where_its_sentence_states_it():
+    def mentions(kind, place):
+        return [{"type": kind, "pos": [place, place + 1], "sent_id": number} for number in (0, 1)]
+
+    document = {
+        "title": "Ana",
+        "sents": [["Ana", "hails", "from", "Oslo"], ["Ana", "once", "saw", "Oslo"]],
+        "vertexSet": [mentions("PER", 0), mentions("LOC", 3)],
+        "labels": [{"h": 0, "t": 1, "r": "P19", "evidence": [0]}],
+    }
+    stated, implied = map(relabel, docred_sentences(document, {"P19": "place of birth"}))
+    assert (triples(stated), triples(implied)) == ({("Ana", "born in", "Oslo")}, set())
+    assert "born in" in set(implied["unannotated"]) - set(stated["unannotated"])
