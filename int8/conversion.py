@@ -11,8 +11,9 @@ from mrc_ere.precision_mrc_ere import frozen_copy, run_encoder
 
 # A channel that peaks above nine in ten of its layer's channels is an outlier.
 _USUAL_PEAK = 0.9
-# How much of an outlier's excess moves into the weights, as a power.
-_SMOOTHING = 0.75
+# How much of an outlier's excess moves into the weights, as a power. Where each piece has its own scale, more only
+# costs the weights their precision.
+_SMOOTHING, _WIDE_SMOOTHING = 0.75, 0.3
 # Scaling a quieter piece up would only stretch GELU's negative values.
 _LOWEST_TOP = 0.5
 
@@ -27,7 +28,9 @@ class _Int8Linear(nn.Module):
 
     def __init__(self, linear: nn.Linear, peaks: Tensor, levels: int) -> None:
         super().__init__()
-        excess = (peaks / peaks.quantile(_USUAL_PEAK).clamp(min=1e-6)).clamp(min=1) ** _SMOOTHING
+        self.is_wide = linear.in_features > linear.out_features
+        smoothing = _WIDE_SMOOTHING if self.is_wide else _SMOOTHING
+        excess = (peaks / peaks.quantile(_USUAL_PEAK).clamp(min=1e-6)).clamp(min=1) ** smoothing
         weight = linear.weight.detach().T * excess[:, None]  # (inputs, outputs)
         scales = weight.abs().amax(dim=0).clamp(min=1e-12) / levels
         self.damping, self.scales = nn.Buffer(1 / excess), nn.Buffer(scales)
@@ -36,7 +39,7 @@ class _Int8Linear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         damped = inputs * self.damping
-        if len(self.damping) <= len(self.scales):
+        if not self.is_wide:
             return self._multiply(damped, None, self.bias)
         tops = damped.amax(dim=-1, keepdim=True).clamp(min=_LOWEST_TOP)
         return self._multiply(damped * (1 / tops)) * tops + self.bias

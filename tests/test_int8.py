@@ -43,7 +43,8 @@ def test_smoothing_saves_an_encoder_with_outliers(encoder, monkeypatch):
         for layer in model.encoder.encoder.layer:
             layer.intermediate.dense.weight *= 10
             layer.output.dense.weight *= 10
-            layer.intermediate.dense.bias[0], layer.output.dense.weight[:, 0] = 3000, 0
+            layer.attention.output.LayerNorm.bias[0], layer.intermediate.dense.weight[:, 0] = 300, 0
+            layer.output.dense.bias[0] = -300
     assert Int8Encoder(model.encoder, model.text_encoder).drift() < MAX_INT8_DRIFT
     monkeypatch.setattr(conversion, "_SMOOTHING", 0)
     monkeypatch.setattr(cache, "_find", lambda *_: None)
@@ -92,3 +93,9 @@ def test_the_cache_serves_concurrent_starts_and_survives_damage_and_a_read_only_
 
     monkeypatch.setattr(cache, "cached_assets_path", refuse)
     assert cache.cached("key", make) == b"model"
+
+
+def test_weights_have_seven_bits_where_full_bytes_would_overflow(monkeypatch):
+    for features, levels in ({"sse2": True}, 63), ({"sse2": True, "avx_vnni": True}, 127), ({"neon": True}, 127):
+        monkeypatch.setattr(torch.cpu, "get_capabilities", features.copy)
+        assert conversion.weight_levels() == levels
