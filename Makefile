@@ -7,7 +7,7 @@ demo: install
 	@$(BIN)/mrc-ere extract --format table \
 		--text "Mira Holt, a spokeswoman for Norvane Corp., flew home on Friday." \
 		--text "Seattle-based Kestrel Airways said its president, Tomas Berg, would retire." \
-		--text "John Wilkes Booth shot Abraham Lincoln in 1865."
+		--text "Altix, which Omar Reyes founded in 1998, was bought by Bluefield Labs."
 
 install: .venv/installed
 

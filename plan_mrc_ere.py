@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # From this score on, a triple hides those that follow from it. It is fixed, so that a threshold only ever cuts.
 _PREMISE_SCORE = 0.5
+# A batch is read for all new types at once.
+MAX_NEW_TYPES = 200
 
 
 class Plan:
@@ -49,6 +51,8 @@ class Plan:
 
         types = {label: entity for label, entity in wanted.entities.items() if label not in self._routes.types}
         relations = {label: r for label, r in wanted.relations.items() if label not in self._routes.relations}
+        if len(types) > MAX_NEW_TYPES:
+            raise InputError(f"the schema has {len(types):,} new entity types; the limit is {MAX_NEW_TYPES}")
         self._new_types = asking(Schema(types, {})) if types else None
         self._new_relations = asking(replace(wanted, relations=relations)) if relations else None
 

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from .errors_mrc_ere import InputError, located, suggest
@@ -141,6 +142,7 @@ def _name(label: str, settings: Mapping[str, Any]) -> str:
     return name if name and isinstance(name, str) else label_words(label)
 
 
+@lru_cache(maxsize=4096)
 def _stems(name: str) -> str:
     """Alike for "Work_For", "works for" and "worked for"."""
     return re.sub(r"(?<=\w{3})(ed|es|e|s)\b", "", spelled_out(name))

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +103,7 @@ class Schema:
         return [label for label, relation in self.relations.items() if relation.symmetric]
 
 
+@lru_cache(maxsize=4096)
 def label_words(label: str) -> str:
     """Turn "OrgBased_In" into "org based in"."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_\-/:{}]", " ", label)

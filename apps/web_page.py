@@ -62,7 +62,7 @@ def create_page(service: Service, schema: dict[str, Any], threshold: float) -> g
                 )
                 # Not in an accordion: Gradio can lose an edit to a field that has just been unfolded.
                 schema_text = gr.Textbox(
-                    written, label="Schema", info="Delete the labels you do not need.", lines=4, elem_id="schema"
+                    written, label="Schema", info="The labels to extract.", lines=4, elem_id="schema"
                 )
             with gr.Column(scale=3):
                 result = gr.HTML(elem_id="result")

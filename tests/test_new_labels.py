@@ -68,6 +68,8 @@ def test_a_new_type_is_asked_beside_the_trained_ones(ask):
     record = ask("Altix has offices in Oslo and Lima.", schema={"entities": ["company", "city"]})
     found = [(entity["text"], entity["label"]) for entity in record["entities"]]
     assert found == [("Altix", "company"), ("Oslo", "city"), ("Lima", "city")]
+    with pytest.raises(InputError, match="limit is 200"):
+        ask(MIRA, schema={"entities": [f"type {number}" for number in range(201)]})
 
 
 def test_a_given_entity_of_a_new_type_takes_part_in_trained_relations(ask):
