@@ -69,7 +69,8 @@ def decode_entities(windows: Sequence[Window], odds: np.ndarray, types: Sequence
     for index in scores.argsort(kind="stable").tolist():
         row, kind = divmod(int(asks[index]), asked)
         mention = Mention(row, int(first[index]), int(last[index]), kind)
-        best[mention[:3]] = mention, Span(*windows[row].offsets(*mention[1:3]), types[kind]), scores[index]
+        start, end = windows[row].offsets(mention.first, mention.last)
+        best[mention[:3]] = mention, Span(start, end, types[kind]), scores[index]
     return list(best.values())
 
 

@@ -151,7 +151,7 @@ class Corpus:
         names = {key: name for key, (name, _) in read_json(self._folder / "fewrel/pid2name.json").items()}
         types, test_texts = table("kinship")["types"], set()
         for file, (count, max_gap) in _PAIR_FILES.items():
-            by_label = defaultdict(list)
+            by_label: dict[str, list[Record]] = defaultdict(list)
             for record in read_annotations(self._folder / file, omissions=Omissions()):
                 if self._held_out and file.endswith("val_wiki.json.gz"):
                     test_texts.add(record["text"])
