@@ -25,6 +25,7 @@ from mrc_ere.apps.loading import loading_errors
 from mrc_ere.apps.reporting import quiet_libraries
 from mrc_ere.data_scripts.files import read_text
 from mrc_ere.errors_mrc_ere import InputError
+from mrc_ere.memory_mrc_ere import keep_freed_memory
 from mrc_ere.modeling_mrc_ere import load_encoder
 
 from .arguments import HardwareArguments, flag
@@ -93,9 +94,13 @@ def _tokenise(pairs: list[tuple[str, str]], tokenizer: PreTrainedTokenizerBase) 
         print(f"left out: {len(pairs) - len(short):,} pairs over {MAX_QUESTION_PIECES} pieces", file=sys.stderr)
     if not short:
         raise InputError("there is no pair of questions to train on")
-    # The decoder is handed its first token, so that is no target.
+    # The decoder is handed its first token, so that is no target. A padded target costs most, so it decides the batch.
     return Dataset.from_list(
-        [{"input_ids": source, "labels": target[1:]} for pair in short for source, target in (pair, pair[::-1])]
+        [
+            {"input_ids": source, "labels": target[1:], "length": len(target) * MAX_QUESTION_PIECES + len(source)}
+            for pair in short
+            for source, target in (pair, pair[::-1])
+        ]
     )
 
 
@@ -105,13 +110,17 @@ def main(argv: Sequence[str]) -> None:
     if not (args.source_file and args.target_file):
         raise InputError("nothing to train on. Give --source_file and --target_file.")
     quiet_libraries()
+    keep_freed_memory()
     resume_point = find_resume_point(args)
     pairs = read_pairs(args.source_file, args.target_file)
     set_seed(args.seed)
     model, tokenizer = new_generator(args.model_name_or_path, args.decoder_layers)
-    trainer = _GeneratorTrainer(
-        model, args, DataCollatorForSeq2Seq(tokenizer), _tokenise(pairs, tokenizer), processing_class=tokenizer
-    )
+    pad, args.remove_unused_columns = DataCollatorForSeq2Seq(tokenizer), False
+
+    def collate(rows: list[dict[str, Any]]) -> Any:
+        return pad([{name: row[name] for name in ("input_ids", "labels")} for row in rows])
+
+    trainer = _GeneratorTrainer(model, args, collate, _tokenise(pairs, tokenizer), processing_class=tokenizer)
     if resume_point is None:
         remove_old_checkpoints(args)
     warnings.filterwarnings("ignore", "Version v4.12.0 introduces", FutureWarning)
