@@ -30,7 +30,8 @@ def spelled_out(label: str) -> str:
 
 def kind_of(label: str) -> str:
     """As `spelled_out`, but a subtype such as GPE gives its type."""
-    return _KINDS.get(spelled_out(label), spelled_out(label))
+    words = spelled_out(label)
+    return _KINDS.get(words, words)
 
 
 def match_type(label: str, types: Mapping[str, EntityType]) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from mrc_ere.records_mrc_ere import Record
 from mrc_ere.routing_mrc_ere import NEW_RELATION_WORDINGS, NEW_TYPE_WORDINGS
+from mrc_ere.schema_mrc_ere import fill_name
 
 from . import table
 from .markup import KINDS
@@ -116,7 +117,7 @@ class DrillWriter:
     def _typed(self, type_names: Sequence[tuple[str, list[Record]]]) -> Drill:
         present = [pair for pair in type_names if pair[1]]
         name, spans = self.draw.choice(present if present and self.draw.random() < 0.65 else type_names)
-        return _drill(self.draw.choice(_TYPE_WORDINGS).replace("{name}", name), spans)
+        return _drill(self.draw.choice(fill_name(_TYPE_WORDINGS, name)), spans)
 
     def _side(self, label: str) -> str:
         return "tail" if wordings()[label].about_tail and self.draw.random() < 0.25 else "head"
@@ -127,7 +128,7 @@ class DrillWriter:
     def _ask(self, label: str, subject: Record, side: str) -> Drill:
         ways = wordings()[label]
         if side == "head" and self.draw.random() < _SHARE_BY_NAME:
-            wording = NEW_RELATION_WORDINGS[0].replace("{name}", self.draw.choice(ways.names))
+            wording = fill_name(NEW_RELATION_WORDINGS, self.draw.choice(ways.names))[0]
         else:
             wording = self.draw.choice(ways.about_head if side == "head" else ways.about_tail)
         answering = "tail" if side == "head" else "head"
