@@ -1,7 +1,7 @@
 """Puts a caller's schema to a model: trained labels to its usual reader, and new ones as questions."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -81,6 +81,12 @@ class Plan:
         if self._new_relations:
             members = place_entities(windows, [f.entities for f in findings], self._new_relations.questionnaire.types)
             self._new_relations.find_relations(windows, Cast.of(members, given), None, request, findings)
+            for window, found in zip(windows, findings, strict=True):
+                found.relations = {
+                    triple: score
+                    for triple, score in found.relations.items()
+                    if triple.label in self._routes.relations or not _is_echo(triple, found.entities, window.text)
+                }
         if self._implied_by:
             for found in findings:
                 implied = _find_implied(found.relations, self._implied_by)
@@ -121,6 +127,17 @@ class Plan:
                     if found.votes:
                         moved.votes[Triple(head, label, tail)] = found.votes[triple]
         return moved
+
+
+def _is_echo(triple: Triple, entities: Iterable[Span], text: str) -> bool:
+    """A question cannot tell two mentions of a name apart. Its answer belongs to the nearer one."""
+    head, _, tail = triple
+    name = text[head.start : head.end]
+    return any(
+        other != tail and other.label == head.label and other.gap(tail) < head.gap(tail)
+        for other in entities
+        if text[other.start : other.end] == name
+    )
 
 
 def _find_implied(relations: Mapping[Triple, float], implied_by: Mapping[str, list[list[str]]]) -> set[Triple]:

@@ -23,6 +23,10 @@ class Span(NamedTuple):
     def of(cls, span: Mapping[str, Any]) -> "Span":
         return cls(span["start"], span["end"], span["label"])
 
+    def gap(self, other: "Span") -> int:
+        """The characters between the two. Negative if they overlap."""
+        return max(self.start, other.start) - min(self.end, other.end)
+
     def to_dict(self, text: str) -> dict[str, Any]:
         return {"text": text[self.start : self.end], "label": self.label, "start": self.start, "end": self.end}
 

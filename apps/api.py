@@ -111,7 +111,7 @@ def create_api(service: Service) -> FastAPI:
         return await proceed(request)
 
     @app.get("/health")
-    async def health() -> Response:
+    def health() -> Response:
         schema = service.pipeline.plan.wanted
         return _respond({"status": "ok", "entities": list(schema.entities), "relations": list(schema.relations)})
 

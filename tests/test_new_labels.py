@@ -64,6 +64,14 @@ def test_trained_and_new_relations_mix(ask):
     assert [vote["question"] for vote in relation["questions"]] == ["Ana read about?"]
 
 
+def test_a_name_that_occurs_twice_is_answered_once(ask):
+    text = "Ana, Ana read about Altix."
+    given = [{**span(text, "Ana", "person"), "start": at, "end": at + 3} for at in (0, 5)]
+    record = {"text": text, "entities": [*given, span(text, "Altix", "company")]}
+    found = ask(record, schema={"relations": [QUESTION]}, threshold=0)["relations"]
+    assert [relation["head"]["start"] for relation in found if relation["tail"]["text"] == "Altix"] == [5]
+
+
 def test_a_new_type_is_asked_beside_the_trained_ones(ask):
     record = ask("Altix has offices in Oslo and Lima.", schema={"entities": ["company", "city"]})
     found = [(entity["text"], entity["label"]) for entity in record["entities"]]

@@ -169,7 +169,7 @@ def test_a_trained_generator_writes_a_schema_that_keeps_the_heads_slot(run, enco
     }
     pairs = [(seed, wording) for seed, wordings in rewordings.items() for wording in wordings] * 8
     (tmp_path / "seeds.txt").write_text("\ufeff" + "".join(f"{seed}\r\n" for seed, _ in pairs), encoding="utf-8")
-    (tmp_path / "wordings.txt").write_text("\n".join(wording for _, wording in pairs))
+    (tmp_path / "wordings.txt").write_text("\r".join(wording for _, wording in pairs))
     files = ["--source_file", tmp_path / "seeds.txt", "--target_file", tmp_path / "wordings.txt"]
     flags = ["--model_name_or_path", encoder, "--output_dir", tmp_path / "generator", "--bf16", "false"]
     settings = [

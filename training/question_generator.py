@@ -1,6 +1,7 @@
 """UMT's question generator: a pretrained encoder and a fresh decoder that learn to paraphrase."""
 
 import copy
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -75,7 +76,7 @@ def new_generator(encoder_name: str, decoder_layers: int = 0) -> tuple[EncoderDe
 
 
 def read_pairs(source_file: str, target_file: str) -> list[tuple[str, str]]:
-    sources, targets = (read_text(path).rstrip().split("\n") for path in (source_file, target_file))
+    sources, targets = (re.split(r"\r\n?|\n", read_text(path).rstrip()) for path in (source_file, target_file))
     if len(sources) != len(targets):
         raise InputError(f"{source_file} has {len(sources):,} lines and {target_file} {len(targets):,}; they must pair")
     pairs = [(source.strip(), target.strip()) for source, target in zip(sources, targets, strict=True)]

@@ -86,7 +86,7 @@ def nearest_pair(heads: Sequence[Span], tails: Sequence[Span]) -> tuple[Span, Sp
     """The head and tail that stand closest without overlapping, if any do."""
 
     def distance(pair: tuple[Span, Span]) -> tuple[bool, bool, int]:
-        gap = max(pair[0].start, pair[1].start) - min(pair[0].end, pair[1].end)
+        gap = pair[0].gap(pair[1])
         return pair[0][:2] == pair[1][:2], gap < 0, gap
 
     # The nearest pairs are neighbours in reading order, so this need not try every pair.
