@@ -39,6 +39,14 @@ def test_drills_keep_direction_and_deny_what_is_unstated(tmp_path):
     assert answers["Who bought Kestrel?"] == answers["Which company did Norvane acquire?"] == []
 
 
+def test_drills_deny_nothing_that_may_hold_the_other_way_round(tmp_path):
+    record = parse(tmp_path, "[Altix|C] bought [Norvane|C2]. :: C acquired C2")
+    drills = DrillWriter(record, {"owned by": (), "sued": ()}, random.Random(0)).write(2000, [])
+    denied = {drill["question"] for drill in drills if not drill["answers"]}
+    assert {"Who sued Norvane?", "Who owns Altix?"} <= denied
+    assert not {"Who owns Norvane?", "What does Altix own?"} & denied
+
+
 def test_untokenising_moves_the_spans():
     text = 'Ana \'s " Low - Tide " ( 1999 ) sold .'
     record = untokenise({"text": text, "entities": [span(text, "Low - Tide", "other"), span(text, "1999", "date")]})

@@ -14,12 +14,19 @@ import mrc_ere
 from mrc_ere import train
 from mrc_ere.apps.reporting import reporting_errors
 from mrc_ere.default_model import bundle
+from mrc_ere.routing_mrc_ere import NEW_RELATION_WORDINGS
+from mrc_ere.schema_mrc_ere import fill_name
 from mrc_ere.training.calibration import LOWEST_SCORE, calibrate
 from mrc_ere.training.scoring import judge
 
 from . import FOLDER, table
 from .corpus import FEWREL_TEST_LABELS, Corpus, split_written
 from .drills import wordings
+
+
+def _new_wordings(label: str) -> list[str]:
+    """All but the first, which the first reader would answer as a trained label."""
+    return [*wordings()[label].about_head[1:], *fill_name(NEW_RELATION_WORDINGS, label)]
 
 
 def fit_new_label_scaling(checkpoint: Path, held_out: Iterable[str]) -> list[float]:
@@ -32,8 +39,7 @@ def fit_new_label_scaling(checkpoint: Path, held_out: Iterable[str]) -> list[flo
     for sentence in sentences:
         asked = {triple["label"] for triple in sentence["relations"] + sentence["unstated"]} & labels
         asked.update(draw.sample(sorted(labels), 2))
-        # The added space makes a trained label's own question a new one.
-        questions = {label: {"questions": f" {draw.choice(wordings()[label].about_head)}"} for label in sorted(asked)}
+        questions = {label: {"questions": draw.choice(_new_wordings(label))} for label in sorted(asked)}
         entities = [span for span in sentence["spans"] if span["label"]]
         stated = [t for t in sentence["relations"] if t["label"] in asked and t["head"]["label"] and t["tail"]["label"]]
         gold.append({"relations": stated})

@@ -35,7 +35,7 @@ _PAIR_FILES = {
 # Wiki-ZSL has head and tail the wrong way round in these.
 _REVERSED = {"founding date", "born on"}
 _DRILLS_PER_SENTENCE = 12
-_COPIES_OF_WRITTEN = 3
+_COPIES_OF_WRITTEN = 2
 _VALIDATION_DOCUMENTS = 30
 # A type that makes up less of a relation's heads or tails is an annotator's slip.
 _RAREST_TYPE_SHARE = 0.05
@@ -159,10 +159,7 @@ class Corpus:
                     triple["label"] = own_label(names.get(triple["label"], triple["label"]))
                 if record["relations"] and record["text"] not in test_texts and len(record["text"]) < 300:
                     first = record["relations"][0]
-                    if (
-                        first["label"] in wordings().keys() - _REVERSED
-                        and 0 < gap(first["head"], first["tail"]) <= max_gap
-                    ):
+                    if first["label"] in wordings().keys() - _REVERSED and 0 < gap(first) <= max_gap:
                         by_label[first["label"]] += self._kept([record])
             labels = dict.fromkeys(by_label.keys() - self._held_out, ())
             for label, records in by_label.items():

@@ -18,6 +18,7 @@ Drill = dict[str, Any]
 _TYPE_WORDINGS = (*NEW_TYPE_WORDINGS * 4, "Find every {name} in the text.", "What {name} appears here?", "{name}")
 # A name alone is how most people ask for a relation.
 _SHARE_BY_NAME = 0.4
+_OTHER_SIDE = {"head": "tail", "tail": "head"}
 _CAPITALISED = re.compile(r"(?<!^)\b[A-Z]\w+(?: [A-Z]\w+)*")
 
 
@@ -46,6 +47,12 @@ def _alike(label: str) -> frozenset[str]:
     return frozenset([label, *(other for group in table("kinship")["alike"] if label in group for other in group)])
 
 
+@cache
+def _mirrored(label: str) -> frozenset[str]:
+    pairs = [pair[::step] for pair in table("kinship")["mirrored"] for step in (1, -1)]
+    return frozenset(other for own, others in pairs if label in own for other in others)
+
+
 class DrillWriter:
     """Draws drills for one sentence.
 
@@ -66,7 +73,7 @@ class DrillWriter:
         kinds = {
             self._answered: 0.42,
             self._other_subject: 0.16,
-            self._other_relation: 0.14,
+            self._other_relation: 0.22,
             self._unstated: 0.25 * bool(self.record.get("unstated")),
             lambda: self._typed(type_names): 0.18 * bool(type_names),
         }
@@ -92,22 +99,30 @@ class DrillWriter:
         return self._ask(label, self.draw.choice(others), side) if others else None
 
     def _other_relation(self) -> Drill | None:
-        subjects = [triple["head"] for triple in self.stated] or self.record["spans"]
+        """Another question about a name that has some relation, which teaches to read the question."""
+        # Beside a lone annotated pair, too much may hold of its tail.
+        sides = ("head", "tail") if self.record.get("complete", True) else ("head",)
+        subjects = [triple[side] for triple in self.stated for side in sides] or self.record["spans"]
         if not subjects:
             return None
-        subject = self.draw.choice(subjects)
+        subject, side = self.draw.choice(subjects), self.draw.choice(("head", *sides))
+        fitting = self._fitting_tail(subject) if side == "tail" else self._fitting_head(subject)
+        labels = [label for label in sorted(fitting) if not self._may_hold(label, subject, side)]
+        return self._ask(self.draw.choice(labels), subject, side) if labels else None
+
+    def _fitting_head(self, subject: Record) -> Iterator[str]:
         held = [triple["label"] for triple in self.stated if triple["head"]["text"] == subject["text"]]
         head_type = subject["label"] or (wordings()[held[0]].head_type if held else "other")
         # Without a name that could be the answer, a "no" is too easy.
         present = {span["label"] for span in self.record.get("entities", ()) if span["text"] != subject["text"]}
-        labels = [
-            label
-            for label, tails in sorted(self.annotated.items())
-            if wordings()[label].head_type == head_type
-            and (not tails or present.intersection(tails))
-            and not self._may_hold(label, subject, "head")
-        ]
-        return self._ask(self.draw.choice(labels), subject, "head") if labels else None
+        for label, tails in self.annotated.items():
+            if wordings()[label].head_type == head_type and (not tails or present.intersection(tails)):
+                yield label
+
+    def _fitting_tail(self, subject: Record) -> Iterator[str]:
+        for label, tails in self.annotated.items():
+            if wordings()[label].about_tail and subject["label"] in (tails or ("person", "organization", "other")):
+                yield label
 
     def _unstated(self) -> Drill:
         triple = self.draw.choice(self.record["unstated"])
@@ -123,7 +138,8 @@ class DrillWriter:
         return "tail" if wordings()[label].about_tail and self.draw.random() < 0.25 else "head"
 
     def _may_hold(self, label: str, subject: Record, side: str) -> bool:
-        return any(t["label"] in _alike(label) and t[side]["text"] == subject["text"] for t in self.triples)
+        related = {side: _alike(label), _OTHER_SIDE[side]: _mirrored(label)}
+        return any(t["label"] in related[s] and t[s]["text"] == subject["text"] for t in self.triples for s in related)
 
     def _ask(self, label: str, subject: Record, side: str) -> Drill:
         ways = wordings()[label]
@@ -131,9 +147,8 @@ class DrillWriter:
             wording = fill_name(NEW_RELATION_WORDINGS, self.draw.choice(ways.names))[0]
         else:
             wording = self.draw.choice(ways.about_head if side == "head" else ways.about_tail)
-        answering = "tail" if side == "head" else "head"
-        answers = [t[answering] for t in self.stated if t["label"] == label and t[side]["text"] == subject["text"]]
-        return _drill(wording.replace(f"{{{side}}}", subject["text"]), answers)
+        triples = [t for t in self.stated if t["label"] == label and t[side]["text"] == subject["text"]]
+        return _drill(wording.replace(f"{{{side}}}", subject["text"]), [t[_OTHER_SIDE[side]] for t in triples])
 
 
 def marked_types(spans: Sequence[Record], phrase_kinds: Collection[str]) -> Iterator[tuple[str, list[Record]]]:

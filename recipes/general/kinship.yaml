@@ -31,9 +31,32 @@ alike:
   - [follows, replaces, succeeded]
   - [followed by, replaced by]
   - [genre, instance of, movement, main subject]
-  - [treats, used for, inhibits]
+  - [treats, used for, inhibits, prevents, interacts with, measures]
+  - [causes, transmits, damaged]
+  - [funded, donated to, invested in, lent to, sponsors]
+  - [attacked, invaded, hacked, threatened, warned]
+  - [banned, sanctioned, expelled, investigated, regulates]
+  - [appointed, nominated, endorsed]
+  - [works for, resigned from]
+  - [met, phoned, interviewed]
+  - [acquired, bid for]
+  - [makes, built, recalled, sold]
+  - [uses, ordered, leases, requires, powered by]
+  - [criticized, opposed, boycotted]
+  - [notable work, painted, proposed, discovered]
+  - [lives in, imprisoned in]
 
-symmetric: [married to, sibling of, relative of, friend of, met, partner of, competitor of, merged with, borders, sister city]
+# The same for relations that often hold together in opposite directions.
+mirrored:
+  - [[owned by, parent organization, part of], [acquired, sold, spun off, subsidiary, has part, makes, invested in]]
+  - [[founded by, chairperson, owned by], [works for, member of]]
+  - [[works for, has role], [appointed, dismissed]]
+  - [[parent of], [father, mother, relative of]]
+  - [[makes, discovered, notable work], [developer, manufacturer, creator, author, director, performer, designed by]]
+  - [[capital of, located in], [capital, contains administrative territorial entity, has part]]
+  - [[supplies, lent to, licensed to], [uses, ordered, owes]]
+
+symmetric: [married to, sibling of, relative of, friend of, met, partner of, competitor of, merged with, borders, sister city, interacts with]
 
 # The types of a relation's head and tail, where they are narrow enough to teach the asking of new types.
 types:

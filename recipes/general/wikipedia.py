@@ -26,8 +26,8 @@ _TOKEN_SPACE = re.compile(r" (?=[,.;:!?%)\]]|(?:n't|['’](?:s|re|m|ve|ll|d))\b|
 _MAX_UNPROVEN_GAP = 60
 
 
-def gap(head: Mapping[str, Any], tail: Mapping[str, Any]) -> int:
-    return max(head["start"], tail["start"]) - min(head["end"], tail["end"])
+def gap(triple: Record) -> int:
+    return Span.of(triple["head"]).gap(Span.of(triple["tail"]))
 
 
 def untokenise(record: Record) -> Record:
@@ -104,7 +104,7 @@ def relabel(sentence: Record) -> Record:
     relations = []
     for triple in sentence["relations"]:
         head, name, tail = triple["head"], triple["label"], triple["tail"]
-        stated = triple["proven"] or (not triple["doubted"] and gap(head, tail) <= _MAX_UNPROVEN_GAP)
+        stated = triple["proven"] or (not triple["doubted"] and gap(triple) <= _MAX_UNPROVEN_GAP)
         if own_label(name) not in shown:
             relations.append({"head": head, "label": own_label(name), "tail": tail, "stated": stated})
         for label, first, second in _shown_as(name, head, tail):
