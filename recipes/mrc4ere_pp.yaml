@@ -12,4 +12,6 @@ threshold: 0.3
 unanswered_questions: 2
 join_share: 0
 swap_share: 0
-num_train_epochs: 10
+num_train_epochs: 8
+per_device_train_batch_size: 4
+eval_delay: 6

@@ -58,7 +58,7 @@ def _find_errors(
             if cause is None and item in candidates:
                 pruned = any(vote["predictor"] < predictor_threshold for vote in candidates[item]["questions"])
                 cause = "pruned by the predictor" if pruned else "below the threshold"
-            yield "missed", cause or "never asked (outside one window, or the schema)", relation
+            yield "missed", cause or "no candidate (not tagged, or outside one window or the schema)", relation
     for item, relation in found.items():
         if item not in expected and gold.get("complete") is not False:
             yield "wrong", _mismatch(relation, gold, "unannotated") or "unrelated pair", relation
