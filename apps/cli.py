@@ -51,6 +51,7 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--json", action="store_true", help="print JSON, with scores as fractions of 1")
     evaluate.add_argument("--gold-heads", action="store_true", help="ask about the annotated entities")
     evaluate.add_argument("--vote", choices=["probabilities", "tags", "best"], help="default: as in training")
+    evaluate.add_argument("--tails", choices=["entities", "spans"], help="default: as in training")
     evaluate.add_argument("--wordings", type=_positive, metavar="N", help="ask only the first N wordings")
     evaluate.add_argument("--predictor-threshold", type=_fraction, metavar="T", help="0 asks every relation")
     _add_model(evaluate)

@@ -51,7 +51,7 @@ def evaluate(options: Namespace) -> None:
 
 
 def _apply_switches(model: "MrcEreModel", options: Namespace) -> None:
-    switches = {"vote": options.vote, "predictor_threshold": options.predictor_threshold}
+    switches = {"vote": options.vote, "tails": options.tails, "predictor_threshold": options.predictor_threshold}
     model.config.update({name: value for name, value in switches.items() if value is not None})
     if options.wordings:
         if options.schema or options.ask:

@@ -3,3 +3,5 @@ model_name_or_path: google-bert/bert-base-chinese
 fusion_size: 400
 predictor: local_and_global
 label_rows: true
+num_train_epochs: 2
+frozen_layers: 3
