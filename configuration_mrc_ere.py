@@ -31,6 +31,7 @@ class MrcEreConfig(PreTrainedConfig):
         order: In "relation_middle" each entity has its own likely relations. In "relation_first" the window does.
         predictor: "local" learns an entity's relations, "local_and_global" also the window's, and "none" asks all.
         label_rows: Whether the predictor has weights for each label, as in the papers, or reads question vectors.
+        signatures: Whether each label adds a fixed code to its questions' vectors. See `Questionnaire.signatures`.
         predictor_threshold: A relation that the predictor scores below this is not asked.
         threshold: The lowest score of a returned relation. Training chooses it on the validation data.
         score_scaling: The slope and intercept, on log-odds, that make a relation's score its chance of being right.
@@ -67,6 +68,7 @@ class MrcEreConfig(PreTrainedConfig):
     order: str = "relation_middle"
     predictor: str = "local"
     label_rows: bool = False
+    signatures: bool = False
     predictor_threshold: float = 0.02
     # What validation data usually chooses, for a model that had too little of it. Trained scores are too extreme.
     threshold: float = 0.3

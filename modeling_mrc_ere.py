@@ -153,6 +153,8 @@ class MrcEreModel(PreTrainedModel):
         ]
         ids = torch.from_numpy(pad_rows(wordings, -1)).to(self.device)
         vectors = self.questions(self.get_input_embeddings()(ids.clamp(min=0)).detach().float(), ids >= 0).float()
+        if self.config.signatures:
+            vectors = vectors + vectors.new_tensor(questionnaire.signatures(self.config.head_size))
         index = questionnaire.wording_index
         members = pad_rows([[index[wording] for wording in topic.wordings] for topic in questionnaire.topics], -1)
         present = torch.from_numpy(members >= 0).to(self.device)[..., None]

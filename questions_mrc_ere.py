@@ -1,5 +1,6 @@
 """Turns a schema into the questions of an interview."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -93,6 +94,17 @@ class Questionnaire:
             self.opposite[topic, self.fits_tail[other]] = other
         self.wordings = list(dict.fromkeys(wording for topic in self.topics for wording in topic.wordings))
         self.wording_index = {wording: index for index, wording in enumerate(self.wordings)}
+
+    def signatures(self, size: int) -> np.ndarray:
+        """For each wording its topic's code of 1s and -1s, shape (wordings, size).
+
+        Among many labels, training first pulls together the vectors of those with the same argument types, and
+        hardly parts "father" from "mother" again. Codes keep them apart. One is a hash of the topic's first wording,
+        so it needs no weights, and goes with that wording into another schema.
+        """
+        firsts = {wording: topic.wordings[0] for topic in self.topics for wording in topic.wordings}
+        digests = b"".join(hashlib.shake_128(ascii(firsts[wording]).encode()).digest(size) for wording in self.wordings)
+        return np.frombuffer(digests, dtype=np.uint8).reshape(-1, size) % 2 * 2.0 - 1
 
     def _forward_topics(self, label: str, relation: RelationType) -> Iterator[Topic]:
         if not any("{tail_type}" in wording for wording in relation.questions):

@@ -3,5 +3,6 @@ model_name_or_path: google-bert/bert-base-chinese
 fusion_size: 400
 predictor: local_and_global
 label_rows: true
+signatures: true
 num_train_epochs: 2
-frozen_layers: 3
+frozen_layers: 6

@@ -9,6 +9,7 @@ from samples import MIRA, make_records, span, triples, write_jsonl
 import mrc_ere
 from mrc_ere import new_model
 from mrc_ere.data_scripts import build_dataset
+from mrc_ere.questions_mrc_ere import Questionnaire
 from mrc_ere.recipes import read_recipe
 from mrc_ere.schema_mrc_ere import Schema
 from mrc_ere.training.collator import QuestionCollator
@@ -50,7 +51,7 @@ def train(run, tiny_flags, tmp_path):
 
 @pytest.mark.parametrize(
     "recipe",
-    ["mrc4ere_pp", "mrc4ere", "umt --fusion_size 32", "umt_duie_relation_first --fusion_size 32"],
+    ["mrc4ere_pp", "mrc4ere", "umt --fusion_size 32", "umt_duie_relation_first --fusion_size 32 --frozen_layers 0"],
 )
 def test_a_papers_method_learns_relations_and_tails_that_are_no_entities(train, recipe):
     extract = train(*recipe.split())
@@ -92,6 +93,17 @@ def test_fusion_ignores_padding_and_trains_in_mixed_precision(encoder, reader):
         assert all(weight.grad.abs().sum() > 0 for weight in part.parameters())
 
 
+def test_a_labels_signature_is_shared_by_its_wordings_and_goes_with_them_into_another_schema():
+    def signatures(*relations):
+        questionnaire = Questionnaire(Schema.parse({"entities": ["person"], "relations": list(relations)}), False)
+        codes, index = questionnaire.signatures(256), questionnaire.wording_index
+        return {topic.label: codes[[index[wording] for wording in topic.wordings]] for topic in questionnaire.topics}
+
+    both = signatures("father", "mother")
+    assert len(both["mother"]) > 1 and (both["mother"] == signatures("mother")["mother"][0]).all()
+    assert abs(both["father"][0] @ both["mother"][0]) < 64
+
+
 def test_an_untrained_relation_is_asked_by_its_name_or_in_the_callers_words(encoder, tmp_path):
     switches = {"reader": "per_question", "answers_new_labels": True, "label_rows": True, "both_directions": False}
     new_model(make_records(8), encoder, head_size=16, **switches).save_pretrained(tmp_path)
@@ -114,7 +126,11 @@ def test_switches_act_at_evaluation_and_runs_are_gathered(run, checkpoint, tmp_p
     records = make_records(9)[::8]
     records[1]["entities"][0]["label"] = "city"
     gold = write_jsonl(tmp_path / "gold.jsonl", records)
-    switches = {"plain": [], "heads": ["--gold-heads"], "one": ["--vote", "best", "--wordings", 1]}
+    switches = {
+        "plain": [],
+        "heads": ["--gold-heads"],
+        "one": ["--vote", "best", "--wordings", 1, "--tails", "entities"],
+    }
     scores = {}
     for name, flags in switches.items():
         (tmp_path / name).mkdir()

@@ -49,6 +49,7 @@ class ModelArguments:
     order: str | None = flag(None, "relation_middle (default) or relation_first.")
     predictor: str | None = flag(None, "local (default), local_and_global or none.")
     label_rows: bool | None = _switch("Give the predictor weights for each label, as the papers do.")
+    signatures: bool | None = _switch("Give each label a fixed code, so that many similar ones stay apart.")
     predictor_threshold: float | None = flag(None, "Relations that the predictor scores lower are not asked.")
     unanswered_questions: int | None = flag(None, "The most questions without an answer for a window and step.")
     nested_entities: bool | None = _switch("Entities of different types may overlap.")

@@ -29,7 +29,16 @@ ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 BUNDLED_MODEL = "default"
 _MIN_WINDOW_PIECES = 128
-_SWITCHES_WITH_WEIGHTS = ("reader", "fusion_size", "head_size", "head_dropout", "order", "predictor", "label_rows")
+_SWITCHES_WITH_WEIGHTS = (
+    "reader",
+    "fusion_size",
+    "head_size",
+    "head_dropout",
+    "order",
+    "predictor",
+    "label_rows",
+    "signatures",
+)
 
 
 def read_splits(data: DataArguments, args: MrcEreTrainingArguments) -> dict[str, list[Record]]:
