@@ -14,4 +14,3 @@ join_share: 0
 swap_share: 0
 num_train_epochs: 8
 per_device_train_batch_size: 4
-eval_delay: 6

@@ -4,5 +4,3 @@ fusion_size: 400
 predictor: local_and_global
 label_rows: true
 signatures: true
-num_train_epochs: 2
-frozen_layers: 6

@@ -51,7 +51,7 @@ def train(run, tiny_flags, tmp_path):
 
 @pytest.mark.parametrize(
     "recipe",
-    ["mrc4ere_pp", "mrc4ere", "umt --fusion_size 32", "umt_duie_relation_first --fusion_size 32 --frozen_layers 0"],
+    ["mrc4ere_pp", "mrc4ere", "umt --fusion_size 32", "umt_duie_relation_first --fusion_size 32"],
 )
 def test_a_papers_method_learns_relations_and_tails_that_are_no_entities(train, recipe):
     extract = train(*recipe.split())
