@@ -31,18 +31,8 @@ def train(run, tiny_flags, tmp_path):
 
     def train(recipe, *flags):
         files = ["--train_file", data, "--schema", schema, "--output_dir", tmp_path / recipe]
-        status, _, errors = run(
-            "train",
-            "--recipe",
-            recipe,
-            *tiny_flags,
-            *files,
-            "--num_train_epochs",
-            36,
-            "--head_learning_rate",
-            2e-3,
-            *flags,
-        )
+        settings = ["--num_train_epochs", 36, "--head_learning_rate", 2e-3, "--per_device_train_batch_size", 8]
+        status, _, errors = run("train", "--recipe", recipe, *tiny_flags, *files, *settings, *flags)
         assert status == 0, errors
         return mrc_ere.load(tmp_path / recipe, "fp32")
 
