@@ -3,7 +3,7 @@
 import json
 import random
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from mrc_ere.data_scripts.files import read_text
 from mrc_ere.records_mrc_ere import Record
 
 from . import FOLDER, own_label, table
-from .drills import DrillWriter, marked_types, other_names, wordings
+from .drills import DrillWriter, attributes, marked_types, other_names, wordings
 from .markup import read_markup
 from .wikipedia import docred_sentences, gap, relabel, untokenise
 
@@ -36,6 +36,10 @@ _PAIR_FILES = {
 _REVERSED = {"founding date", "born on"}
 _DRILLS_PER_SENTENCE = 12
 _COPIES_OF_WRITTEN = 2
+_COPIES_OF_ATTRIBUTES = 5
+# How many of the attributes' relations may be asked of another sentence, which is taken to state none of them.
+_STRAY_ATTRIBUTES = 40
+_NEIGHBOURS = 12
 _VALIDATION_DOCUMENTS = 30
 # A type that makes up less of a relation's heads or tails is an annotator's slip.
 _RAREST_TYPE_SHARE = 0.05
@@ -49,6 +53,10 @@ def split_written() -> tuple[list[Record], list[Record]]:
     """The model-labelled sentences, with every tenth kept for validation."""
     written = [record for path in sorted((FOLDER / "sentences").glob("*.txt")) for record in read_markup(path)]
     return [record for number, record in enumerate(written) if number % 10], written[::10]
+
+
+def _labels(records: list[Record]) -> set[str]:
+    return {triple["label"] for record in records for triple in record["relations"]}
 
 
 class Corpus:
@@ -71,10 +79,13 @@ class Corpus:
         training, validation = map(self._kept, split_written())
         held = sum(map(len, documents[:_VALIDATION_DOCUMENTS]))
         self.validation = [*map(self._known, wikipedia[:held]), *map(self._written, validation)]
+        worded = {name for group in table("wordings").values() for label in group for name in wordings()[label].names}
+        self._strays = sorted(_labels(attributes()) - worded)
         self.training = [
             *self._drill_wikipedia(wikipedia[held:]),
             *self._drill_written(training * _COPIES_OF_WRITTEN),
             *self._drill_pairs(),
+            *self._drill_attributes(attributes() * _COPIES_OF_ATTRIBUTES),
         ]
 
     def _kept(self, records: list[Record]) -> list[Record]:
@@ -127,7 +138,9 @@ class Corpus:
         return self._known({**record, "entities": entities, "unannotated": unannotated})
 
     def _tails(self, labels: Collection[str]) -> dict[str, Collection[str]]:
-        return {label: self.schema["relations"].get(label, {}).get("tail", ()) for label in labels}
+        """What to ask of a sentence that is annotated for `labels`, with the tails' types where they are known."""
+        strays = self._draw.sample(self._strays, _STRAY_ATTRIBUTES)
+        return {label: self.schema["relations"].get(label, {}).get("tail", ()) for label in (*labels, *strays)}
 
     def _drill_wikipedia(self, sentences: list[Record]) -> Iterator[Record]:
         for sentence in sentences:
@@ -137,7 +150,7 @@ class Corpus:
             yield {**self._known(sentence), "drills": writer.write(_DRILLS_PER_SENTENCE, [])}
 
     def _drill_written(self, sentences: list[Record]) -> Iterator[Record]:
-        labels = {triple["label"] for sentence in sentences for triple in sentence["relations"]}
+        labels = _labels(sentences)
         phrases = sorted({span["kind"] for s in sentences for span in s["spans"] if span["kind"].islower()})
         for sentence in sentences:
             unstated = [triple for triple in sentence["unstated"] if triple["label"] not in self._held_out]
@@ -161,11 +174,26 @@ class Corpus:
                     first = record["relations"][0]
                     if first["label"] in wordings().keys() - _REVERSED and 0 < gap(first) <= max_gap:
                         by_label[first["label"]] += self._kept([record])
-            labels = dict.fromkeys(by_label.keys() - self._held_out, ())
+            labels = by_label.keys() - self._held_out
             for label, records in by_label.items():
                 for record in map(untokenise, self._draw.sample(records, min(count, len(records)))):
                     sides = zip(types.get(label, ()), ("head", "tail"), strict=False)
                     typed = [(name, [record["relations"][0][side]]) for name, side in sides if name]
-                    writer = DrillWriter({**record, "spans": other_names(record)}, labels, self._draw)
-                    drills = writer.write(_DRILLS_PER_SENTENCE, typed)
-                    yield {"text": record["text"], "entities": [], "relations": [], "complete": False, "drills": drills}
+                    annotated = dict.fromkeys(self._tails(labels), ())
+                    yield self._only_drills({**record, "spans": other_names(record)}, annotated, typed)
+
+    def _drill_attributes(self, sentences: list[Record]) -> Iterator[Record]:
+        for number, sentence in enumerate(sentences):
+            # Neighbours in the file have the same subject matter, so their relations are the tempting ones.
+            nearby = sorted(_labels(sentences[max(0, number - _NEIGHBOURS) : number + _NEIGHBOURS]))
+            names = [*sorted(_labels([sentence])), *self._draw.sample(nearby, 3)]
+            typed = [(name, [t["tail"] for t in sentence["relations"] if t["label"] == name]) for name in names]
+            typed = typed if sentence["group"] == "nouns" else []
+            # As beside a lone pair, nothing is known of the tails.
+            yield self._only_drills({**sentence, "complete": False}, dict.fromkeys(nearby, ()), typed)
+
+    def _only_drills(
+        self, record: Record, annotated: Mapping[str, Collection[str]], typed: list[tuple[str, list[Record]]]
+    ) -> Record:
+        drills = DrillWriter(record, annotated, self._draw).write(_DRILLS_PER_SENTENCE, typed)
+        return {"text": record["text"], "entities": [], "relations": [], "complete": False, "drills": drills}

@@ -10,14 +10,16 @@ from mrc_ere.records_mrc_ere import Record
 from mrc_ere.routing_mrc_ere import NEW_RELATION_WORDINGS, NEW_TYPE_WORDINGS
 from mrc_ere.schema_mrc_ere import fill_name
 
-from . import table
-from .markup import KINDS
+from . import FOLDER, table
+from .markup import KINDS, read_attributes
 
 Drill = dict[str, Any]
 
 _TYPE_WORDINGS = (*NEW_TYPE_WORDINGS * 4, "Find every {name} in the text.", "What {name} appears here?", "{name}")
 # A name alone is how most people ask for a relation.
 _SHARE_BY_NAME = 0.4
+_NOUN_WORDINGS = ("What is {head}'s {name}?", "Which {name} does {head} have?", *NEW_RELATION_WORDINGS)
+_VERB_WORDINGS = ("{head} {name} what?", *NEW_RELATION_WORDINGS)
 _OTHER_SIDE = {"head": "tail", "tail": "head"}
 _CAPITALISED = re.compile(r"(?<!^)\b[A-Z]\w+(?: [A-Z]\w+)*")
 
@@ -30,8 +32,18 @@ class Wordings(NamedTuple):
 
 
 @cache
+def attributes() -> list[Record]:
+    """Sentences with hundreds of relations, too many to learn by heart, so that the model has to read their names."""
+    return list(read_attributes(FOLDER / "attributes.txt"))
+
+
+@cache
 def wordings() -> dict[str, Wordings]:
     found = {}
+    for record in attributes():
+        for triple in record["relations"]:
+            asked = fill_name(_NOUN_WORDINGS if record["group"] == "nouns" else _VERB_WORDINGS, triple["label"])
+            found[triple["label"]] = Wordings(triple["head"]["label"], [triple["label"]], list(asked), [])
     for head_type, relations in table("wordings").items():
         for label, line in relations.items():
             ways = line.split(" | ")

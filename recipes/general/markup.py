@@ -55,6 +55,18 @@ def read_markup(path: Path) -> Iterator[Record]:
                 yield {"group": group, **_parse(line)}
 
 
+def read_attributes(path: Path) -> Iterator[Record]:
+    """Records in which each word in lower case names a relation, of the entity before it or else of the first one."""
+    for record in read_markup(path):
+        head = next(span for span in record["spans"] if span["label"])
+        for span in record["spans"]:
+            if span["label"]:
+                head = span
+            else:
+                record["relations"].append({"head": head, "label": span["kind"].replace("_", " "), "tail": span})
+        yield record
+
+
 def _parse(line: str) -> Record:
     sentence, _, claims = line.partition(" ::")
     text, spans = "", dict[str, dict[str, Any]]()

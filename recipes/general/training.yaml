@@ -2,13 +2,14 @@
 model_name_or_path: deepset/roberta-base-squad2
 lora_rank: 24
 answers_new_labels: true
+signatures: true
 nested_entities: false
 window_sentences: 1
 window_pieces: 128
-num_train_epochs: 4
-per_device_train_batch_size: 12
+num_train_epochs: 6
+per_device_train_batch_size: 16
 unanswered_questions: 96
-learning_rate: 5.0e-4
+learning_rate: 6.0e-4
 head_learning_rate: 1.0e-3
 warmup_steps: 0.05
 # Joined sentences lose the "no" for every label that either leaves unannotated.
