@@ -15,6 +15,7 @@ from .tagger_labels_mrc_ere import spelled_out
 # One wording each, since every wording costs a pass of the encoder. The second is UMT's fuzzy question.
 NEW_TYPE_WORDINGS = ("Which {name} is mentioned?",)
 NEW_RELATION_WORDINGS = ("What is the {name} of {head}?",)
+_RAREST_HEAD_SHARE = 0.02
 
 
 class Routes(NamedTuple):
@@ -53,7 +54,8 @@ def _defaults_for(sections: Mapping[str, Mapping[str, Mapping[str, Any]]], train
     any_tail = any_head
     if "entities" not in sections and trained.relations:
         # Nothing is asked of dates and the like, and an answer may be any phrase.
-        any_head = tuple({head for relation in trained.relations.values() for head in relation.head})
+        headed = Counter(head for relation in trained.relations.values() for head in relation.head)
+        any_head = tuple(head for head, count in headed.items() if count >= _RAREST_HEAD_SHARE * len(trained.relations))
         any_tail = (*entities, None)
     relations = {}
     for label, settings in sections.get("relations", {}).items():

@@ -7,7 +7,7 @@ from mrc_ere import InputError
 from mrc_ere.recipes.general import table
 from mrc_ere.recipes.general.corpus import split_written
 from mrc_ere.recipes.general.drills import DrillWriter, wordings
-from mrc_ere.recipes.general.markup import read_markup
+from mrc_ere.recipes.general.markup import read_attributes, read_markup
 from mrc_ere.recipes.general.wikipedia import docred_sentences, relabel, untokenise
 
 
@@ -29,6 +29,12 @@ def test_every_written_triple_can_be_asked_and_fits_its_label():
 def test_markup_errors_name_the_line(tmp_path):
     with pytest.raises(InputError, match=r"line 2.*mark that the sentence lacks"):
         parse(tmp_path, "[Ana|P] left. :: P works for C")
+
+
+def test_an_attribute_belongs_to_the_entity_before_it_or_else_to_the_first(tmp_path):
+    (tmp_path / "lines.txt").write_text("[Deaf|disability] [Ana|P] is a [Quaker|faith], [Li|P2] a [Sikh|faith2].")
+    expected = {("Ana", "disability", "Deaf"), ("Ana", "faith", "Quaker"), ("Li", "faith", "Sikh")}
+    assert triples(next(read_attributes(tmp_path / "lines.txt"))) == expected
 
 
 def test_drills_keep_direction_and_deny_what_is_unstated(tmp_path):
