@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # From this score on, a triple hides those that follow from it. It is fixed, so that a threshold only ever cuts.
 _PREMISE_SCORE = 0.5
+# The two directions of a mutual relation score closer than this.
+_DIRECTION_MARGIN = 0.2
 # A batch is read for all new types at once.
 MAX_NEW_TYPES = 200
 
@@ -85,7 +87,8 @@ class Plan:
                 found.relations = {
                     triple: score
                     for triple, score in found.relations.items()
-                    if triple.label in self._routes.relations or not _is_echo(triple, found.entities, window.text)
+                    if triple.label in self._routes.relations
+                    or not (_is_echo(triple, found.entities, window.text) or _is_backwards(triple, found.relations))
                 }
         if self._implied_by:
             for found in findings:
@@ -138,6 +141,11 @@ def _is_echo(triple: Triple, entities: Iterable[Span], text: str) -> bool:
         for other in entities
         if text[other.start : other.end] == name
     )
+
+
+def _is_backwards(triple: Triple, relations: Mapping[Triple, float]) -> bool:
+    """A question about the wrong party often gets a weak answer too, above all in a passive sentence."""
+    return relations.get(Triple(triple.tail, triple.label, triple.head), 0) > relations[triple] + _DIRECTION_MARGIN
 
 
 def _find_implied(relations: Mapping[Triple, float], implied_by: Mapping[str, list[list[str]]]) -> set[Triple]:

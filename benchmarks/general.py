@@ -22,6 +22,7 @@ from mrc_ere.schema_mrc_ere import read_sections
 from mrc_ere.training.scoring import measures, relation_items, score
 
 _FEWREL_SENTENCES = 20
+_SCHEMAS = Path(mrc_ere.__file__).parent / "recipes/schemas"
 
 
 def show(name: str, row: dict[str, Any]) -> None:
@@ -30,7 +31,7 @@ def show(name: str, row: dict[str, Any]) -> None:
 
 def conll04_schema(wording: int | None = None) -> dict[str, Any]:
     """CoNLL04's labels with their names, or with one of the three written questions, which makes them new."""
-    schema = read_sections(Path(mrc_ere.__file__).parent / "recipes/schemas/conll04_names.yaml")
+    schema = read_sections(_SCHEMAS / "conll04_names.yaml")
     for label, written in read_recipe("conll04")["schema"]["relations"].items() if wording is not None else ():
         schema["relations"][label] = {**schema["relations"][label], "questions": written["questions"][wording]}
     return schema
@@ -86,24 +87,31 @@ def _trained_properties(extract: RelationExtractionPipeline, names: list[str]) -
 
 
 def fewrel(extract: RelationExtractionPipeline, data: Path) -> None:
-    """One pair in a sentence is labelled, so only the best-scored triple is judged. Relations are asked by name."""
+    """One pair in a sentence is labelled, so the best-scored triple is judged on its own too. Types are ignored."""
     names = {key: name for key, (name, _) in read_json(data / "fewrel/pid2name.json").items()}
     by_label = defaultdict(list)
     for record in read_annotations(data / "fewrel/val_wiki.json.gz"):
         by_label[record["relations"][0]["label"]].append(record)
     gold = [record for records in by_label.values() for record in random.Random(0).sample(records, _FEWREL_SENTENCES)]
+    texts = [record["text"] for record in gold]
+    pairs = [{"text": r["text"], "entities": [r["relations"][0][side] for side in ("head", "tail")]} for r in gold]
     # Stating the question keeps a name from meaning a trained label.
-    schema = {"relations": {key: {"questions": f"What is the {names[key]} of {{head}}?"} for key in by_label}}
-    predicted = extract([record["text"] for record in gold], schema=schema)
-    counts = {"best triple": Counter[str](), "all triples": Counter[str]()}
-    for record, found in zip(gold, predicted, strict=True):
-        ranked: list[Record] = sorted(found["relations"], key=lambda triple: -triple["score"])
-        expected = relation_items(record, (), typed=False)
-        for name, triples in ("best triple", ranked[:1]), ("all triples", ranked):
-            items = relation_items({"relations": triples}, (), typed=False)
-            counts[name].update(gold=len(expected), predicted=len(items), correct=len(expected & items))
-    for name, counted in counts.items():
-        show(f"FewRel val_wiki, {name}", measures(counted))
+    named = {key: {"questions": f"What is the {names[key]} of {{head}}?"} for key in by_label}
+    worded = read_sections(_SCHEMAS / "fewrel.yaml")
+    untyped = {key: {**settings, "head": [None], "tail": [None]} for key, settings in worded["relations"].items()}
+    _show_fewrel("by name", gold, extract(texts, schema={"relations": named}))
+    _show_fewrel("worded and typed", gold, extract(texts, schema=worded))
+    _show_fewrel("worded, pair given", gold, extract(pairs, schema={"relations": untyped}, threshold=0))
+
+
+def _show_fewrel(name: str, gold: list[Record], predicted: list[Record]) -> None:
+    for kept in 1, None:
+        counts = Counter[str]()
+        for record, found in zip(gold, predicted, strict=True):
+            ranked = sorted(found["relations"], key=lambda triple: -triple["score"])[:kept]
+            expected, items = (relation_items(r, (), typed=False) for r in (record, {"relations": ranked}))
+            counts.update(gold=len(expected), predicted=len(items), correct=len(expected & items))
+        show(f"FewRel {name}, {'best triple' if kept else 'all triples'}", measures(counts))
 
 
 def main() -> None:

@@ -39,20 +39,27 @@ def test_it_finds_stated_facts_and_no_others(default):
 def test_inverses_and_consequences_come_only_on_request(default):
     text = "Kestrel Airways is based in Halifax, Canada."
     assert triples(default(text)) == {("Kestrel Airways", "based in", "Halifax"), ("Halifax", "located in", "Canada")}
-    asked = default(text, schema={"relations": ["based in", "contains administrative territorial entity"]})
-    assert {(head, tail) for head, _, tail in triples(asked)} >= {("Kestrel Airways", "Canada"), ("Canada", "Halifax")}
+    assert ("Kestrel Airways", "based in", "Canada") in triples(default(text, schema={"relations": ["based in"]}))
+    text = "Kestrel Airways is a subsidiary of Norvane."
+    assert triples(default(text)) == {("Kestrel Airways", "owned by", "Norvane")}
+    asked = default(text, schema={"relations": ["subsidiary"]})
+    assert triples(asked) == {("Norvane", "subsidiary", "Kestrel Airways")}
 
 
 def test_it_answers_a_question_and_a_type_that_it_never_saw(default):
     question = "Whom did {head} make fun of?"
     record = default("Ana Reyes was mocked by Tomas Berg.", schema={"relations": [question]})
-    best = max(record["relations"], key=lambda relation: relation["score"])
-    assert triples({"relations": [best]}) == {("Tomas Berg", question, "Ana Reyes")}
+    assert triples(record) == {("Tomas Berg", question, "Ana Reyes")}
     record = default("Ana Reyes planted tulips in Lima.", schema={"entities": ["PER", "flower"]})
     assert [(entity["text"], entity["label"]) for entity in record["entities"]] == [
         ("Ana Reyes", "PER"),
         ("tulips", "flower"),
     ]
+
+
+def test_a_mutual_relation_keeps_both_directions(default):
+    record = default("Ana Reyes met Tomas Berg in Lima.", schema={"relations": ["Whom did {head} meet?"]})
+    assert {head for head, _, _ in triples(record)} == {"Ana Reyes", "Tomas Berg"}
 
 
 def test_training_can_start_from_it():

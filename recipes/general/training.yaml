@@ -6,7 +6,7 @@ signatures: true
 nested_entities: false
 window_sentences: 1
 window_pieces: 128
-num_train_epochs: 6
+num_train_epochs: 5
 per_device_train_batch_size: 16
 unanswered_questions: 96
 learning_rate: 6.0e-4
