@@ -9,6 +9,7 @@ import torch
 from mrc_ere import MrcEreModel, MrcEreTrainer, MrcEreTrainingArguments, new_model
 from mrc_ere.data_scripts import build_dataset, read_annotations
 from mrc_ere.memory_mrc_ere import keep_freed_memory
+from mrc_ere.training.preparation import ENGLISH_ENCODER
 
 
 def bare_epoch(model: MrcEreModel, texts: list[str], args: MrcEreTrainingArguments) -> float:
@@ -36,7 +37,7 @@ def main() -> None:
     options = parser.parse_args()
     keep_freed_memory()
     records = read_annotations(options.file)[: options.records]
-    model = new_model(records)
+    model = new_model(records, ENGLISH_ENCODER)
     rows = build_dataset(records, model)[0]
     with tempfile.TemporaryDirectory() as folder:
         args = MrcEreTrainingArguments(folder, num_train_epochs=1, eval_strategy="no", save_strategy="no", use_cpu=True)

@@ -62,8 +62,10 @@ def test_a_mutual_relation_keeps_both_directions(default):
     assert {head for head, _, _ in triples(record)} == {"Ana Reyes", "Tomas Berg"}
 
 
-def test_training_can_start_from_it():
-    model = mrc_ere.new_model(make_records(1), "default")
+def test_training_starts_from_it_even_beside_a_folder_of_its_name(tmp_path, monkeypatch):
+    (tmp_path / "default").mkdir()
+    monkeypatch.chdir(tmp_path)
+    model = mrc_ere.new_model(make_records(1))
     found = mrc_ere.RelationExtractionPipeline(model, precision="fp32")(TEXT)
     assert ("Tomas Berg", "works_for") in {(head, label) for head, label, _ in triples(found)}
 

@@ -22,7 +22,7 @@ from mrc_ere.recipes import read_recipe
 from mrc_ere.training.arguments import parse_arguments
 from mrc_ere.training.collator import QuestionCollator
 from mrc_ere.training.lora import add_lora
-from mrc_ere.training.preparation import default_encoder
+from mrc_ere.training.preparation import default_start
 
 ROOT = Path(__file__).parents[1]
 
@@ -266,10 +266,10 @@ def test_flags_override_each_recipe(name):
     assert (args.seed, model_args.model_name_or_path, data_args.schema) == (5, "x", read_recipe(name).get("schema"))
 
 
-def test_the_default_encoder_follows_the_script():
-    assert "xlm" in default_encoder([{"text": "米拉在 Norvane 工作。"}]) and "xlm" not in default_encoder(
-        make_records(8)
-    )
+def test_the_default_start_follows_the_script_the_size_and_the_switches():
+    assert "xlm" in default_start([{"text": "米拉在 Norvane 工作。"}])
+    assert default_start(make_records(8), ["window_pieces"]) == "default"
+    assert default_start(make_records(8), ["reader"]) == default_start(make_records(500)) == "FacebookAI/roberta-base"
 
 
 def test_a_misspelt_flag_is_named(run):

@@ -35,7 +35,7 @@ def _several(description: str) -> Any:
 class ModelArguments:
     """The model to start from. A switch left at None keeps the checkpoint's value, the default, or suits the data."""
 
-    model_name_or_path: str | None = flag(None, "An encoder, a checkpoint, or 'default'. Without it, by script.")
+    model_name_or_path: str | None = flag(None, "An encoder, a checkpoint, or 'default'. Without it, by the data.")
     lora_rank: int = flag(0, "Train low-rank updates of this rank in place of the whole encoder.")
     frozen_layers: int = flag(0, "Leave this many of the encoder's lowest layers as they are, to train faster.")
     reader: str | None = flag(None, "once (default), per_question or multi_head_selection.")

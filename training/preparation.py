@@ -3,7 +3,7 @@
 import random
 import shutil
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,8 @@ from .arguments import DataArguments, HardwareArguments, MrcEreTrainingArguments
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 BUNDLED_MODEL = "default"
+# From about here on, a bare encoder ends as well as the bundled model or better.
+_RELATIONS_FOR_A_BARE_START = 300
 _MIN_WINDOW_PIECES = 128
 _SWITCHES_WITH_WEIGHTS = (
     "reader",
@@ -77,13 +79,14 @@ def new_model(
 
     Args:
         records: The training records.
-        start: An encoder, a checkpoint, or "default" for the bundled model. Without it `default_encoder` chooses.
+        start: An encoder, a checkpoint, or "default" for the bundled model. Without it `default_start` chooses.
         schema: Overrides the inferred schema.
         wordings: How many wordings of each question to keep. By default all.
         switches: Settings of `MrcEreConfig`.
     """
-    start = str(start or default_encoder(records))
-    is_bundled = start == BUNDLED_MODEL and not Path(start).exists()
+    is_local = bool(start) and Path(str(start)).exists()
+    start = str(start or default_start(records, switches))
+    is_bundled = start == BUNDLED_MODEL and not is_local
     with loading_errors(start):
         kind = MrcEreConfig.model_type if is_bundled else PreTrainedConfig.get_config_dict(start)[0].get("model_type")
     if kind == MrcEreConfig.model_type:
@@ -111,10 +114,14 @@ def new_model(
     return model
 
 
-def default_encoder(records: Sequence[Record]) -> str:
-    """The English encoder would read other scripts byte by byte, and hardly learn."""
+def default_start(records: Sequence[Record], switches: Collection[str] = ()) -> str:
+    """The bundled model for a little English data, unless the switches may ask for other layers. Else an encoder."""
     letters = [character for record in records[:1000] for character in record["text"][:500] if character.isalpha()]
-    return MULTILINGUAL_ENCODER if sum(map(str.isascii, letters)) < 0.98 * len(letters) else ENGLISH_ENCODER
+    # An English encoder would read other scripts byte by byte, and hardly learn.
+    if sum(map(str.isascii, letters)) < 0.98 * len(letters):
+        return MULTILINGUAL_ENCODER
+    is_little = sum(len(record["relations"]) for record in records) < _RELATIONS_FOR_A_BARE_START
+    return BUNDLED_MODEL if is_little and set(switches).isdisjoint(_SWITCHES_WITH_WEIGHTS) else ENGLISH_ENCODER
 
 
 def _suit_data(records: Sequence[Record], model: MrcEreModel) -> dict[str, Any]:

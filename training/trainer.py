@@ -189,10 +189,11 @@ class MrcEreTrainer(Trainer):
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: nn.Module | None = None) -> None:
         saved = MrcEreConfig.from_pretrained(resume_from_checkpoint)
         lora_state = Path(resume_from_checkpoint, LORA_STATE_NAME)
-        if saved.schema != self.model.config.schema or lora_state.exists() != bool(lora_layers(self.model)):
+        same = all(getattr(saved, name) == getattr(self.model.config, name) for name in ("schema", "base_encoder"))
+        if not same or lora_state.exists() != bool(lora_layers(self.model)):
             raise InputError(
-                f"{resume_from_checkpoint} was trained with another schema or --lora_rank, so it cannot be resumed. "
-                "To start a new run from its weights, pass it as --model_name_or_path."
+                f"{resume_from_checkpoint} was trained with another encoder, schema or --lora_rank, so it cannot be "
+                "resumed. To start a new run from its weights, pass it as --model_name_or_path."
             )
         weights = lora_state if lora_state.exists() else Path(resume_from_checkpoint, "model.safetensors")
         self.model.load_state_dict(load_file(weights), strict=not lora_state.exists())
