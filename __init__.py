@@ -5,16 +5,17 @@ from typing import Any
 
 # Imported on first use, so that commands which need no model start without torch.
 _HOMES = {
-    "Graph": "apps.graph",
-    "InputError": "errors_mrc_ere",
+    "Graph": "graph.graph",
+    "InputError": "records_mrc_ere",
     "MrcEreConfig": "configuration_mrc_ere",
     "MrcEreModel": "modeling_mrc_ere",
     "MrcEreTrainer": "training.trainer",
     "MrcEreTrainingArguments": "training.arguments",
     "RelationExtractionPipeline": "pipeline_mrc_ere",
     "Schema": "schema_mrc_ere",
-    "load": "apps.loading",
+    "load": "default_model.loading",
     "new_model": "training.preparation",
+    "read_documents": "documents.reading",
 }
 __all__ = list(_HOMES)
 

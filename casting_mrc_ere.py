@@ -7,10 +7,9 @@ import numpy as np
 import torch
 
 from .decoding_mrc_ere import best_spans, forbid_edges, mean_over_spans
-from .encoding_mrc_ere import Window
 from .questions_mrc_ere import Mention
-from .records_mrc_ere import Span
-from .schema_mrc_ere import Label
+from .records_mrc_ere import Label, Span
+from .windows_mrc_ere import Window
 
 # A mention, its characters and its score.
 Member = tuple[Mention, Span, float]

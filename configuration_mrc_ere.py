@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from transformers import AutoConfig, PreTrainedConfig
 
-from .errors_mrc_ere import InputError, require_choice
+from .records_mrc_ere import InputError, require_choice
 
 FORMAT_VERSION = 1
 TASK = "relation-extraction"

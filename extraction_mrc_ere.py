@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .encoding_mrc_ere import TextEncoder, Window, batch_by_length
+from .extractor_mrc_ere import Extractor
 from .interview_mrc_ere import Findings, Interview, Request, Triple
-from .memory_mrc_ere import release_freed_memory
-from .plan_mrc_ere import Plan
 from .records_mrc_ere import Record, Span, check_entities, check_text
+from .runtime_mrc_ere import release_freed_memory
 from .schema_mrc_ere import Schema
+from .windows_mrc_ere import Window, WindowBuilder, batch_by_length
 
 _BATCHES_PER_RELEASE = 16
 
@@ -25,12 +25,12 @@ class Document:
 
 
 def read_document(
-    item: str | Mapping[str, Any], text_encoder: TextEncoder, match_type: Callable[[str], str] = str
+    item: str | Mapping[str, Any], window_builder: WindowBuilder, match_type: Callable[[str], str] = str
 ) -> Document:
     fields = {"text": item} if isinstance(item, str) else item
     text = check_text(fields)
     given = read_given(fields, match_type)
-    return Document(fields, text_encoder.windows(text, [span[:2] for span in given or []]), given)
+    return Document(fields, window_builder.windows(text, [span[:2] for span in given or []]), given)
 
 
 def read_given(fields: Mapping[str, Any], match_type: Callable[[str], str]) -> list[Span] | None:
@@ -43,13 +43,13 @@ def read_given(fields: Mapping[str, Any], match_type: Callable[[str], str]) -> l
 
 
 def interview_documents(
-    interview: Interview | Plan, documents: Sequence[Document], request: Request
+    interview: Interview | Extractor, documents: Sequence[Document], request: Request
 ) -> list[list[Findings]]:
     """For each document the findings of its windows. Batches run across documents."""
     windows = [window for document in documents for window in document.windows]
     given = [_given_in(window, document.given) for document in documents for window in document.windows]
     findings: dict[int, Findings] = {}
-    batches = batch_by_length([len(window.piece_ids) for window in windows], interview.briefing.pieces_per_pass)
+    batches = batch_by_length([len(window.piece_ids) for window in windows], interview.prepared.pieces_per_pass)
     for number, batch in enumerate(batches, 1):
         found = interview.run([windows[index] for index in batch], [given[index] for index in batch], request)
         findings.update(zip(batch, found, strict=True))

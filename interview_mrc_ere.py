@@ -11,10 +11,10 @@ from torch import Tensor
 
 from .casting_mrc_ere import Cast, decode_entities, place_entities
 from .decoding_mrc_ere import best_spans, mean_over_spans, scale_scores, sigmoid, vote
-from .encoding_mrc_ere import Window, pad_rows
 from .questions_mrc_ere import Ask, Mention, Questionnaire, fill_head
 from .readers_mrc_ere import Encode, Reading
 from .records_mrc_ere import Span
+from .windows_mrc_ere import Window, pad_rows
 
 if TYPE_CHECKING:
     from .modeling_mrc_ere import MrcEreModel
@@ -85,7 +85,7 @@ class Interview:
         self.model, self.config, self.questionnaire, self.listener = model, model.config, questionnaire, listener
         self.reader = (new_labels and model.new_label_reader) or model.reader
         with torch.inference_mode():
-            self.briefing = model.brief(questionnaire, encode)
+            self.prepared = model.prepare(questionnaire, encode)
         topics = questionnaire.topics
         self._weights = torch.nn.utils.rnn.pad_sequence(
             [torch.tensor([self.config.wording_weights.get(w, 1.0) for w in topic.wordings]) for topic in topics],
@@ -105,7 +105,7 @@ class Interview:
     def find_entities(self, windows: Sequence[Window], given: Sequence[list[Span] | None]) -> tuple[Cast, Reading]:
         types, topics = self.questionnaire.types, self.questionnaire.entity_topics
         asks = [Ask(row, t, -1, self.questionnaire.topics[t].wordings) for row in range(len(windows)) for t in topics]
-        logits, reading = self.reader.ask_entities(self.briefing, windows, asks)
+        logits, reading = self.reader.ask_entities(self.prepared, windows, asks)
         if self.listener:
             self.listener(windows, [], asks, logits)
         odds = self._vote(asks, logits).unflatten(0, (len(windows), -1)).cpu().numpy()
@@ -167,7 +167,7 @@ class Interview:
         heads, topics = np.nonzero(self.questionnaire.fits_head.T[types] & has_tail & self._asked)
         chances = np.ones(len(heads))
         if reading:
-            logits = self.model.predict_relations(self.briefing, reading, cast.mentions)
+            logits = self.model.predict_relations(self.prepared, reading, cast.mentions)
             chances = logits.sigmoid().cpu().numpy()[heads, topics]
         caps = np.where(chances < self.config.predictor_threshold, chances, 1.0)
         worth = self._scale(caps) >= threshold
@@ -183,7 +183,7 @@ class Interview:
         step = max(1, _UNITS_PER_ROUND // max(map(len, windows)))
         for start in range(0, len(asks), step):
             part = asks[start : start + step]
-            logits = self.reader.ask_tails(self.briefing, windows, states, cast.mentions, part)
+            logits = self.reader.ask_tails(self.prepared, windows, states, cast.mentions, part)
             if self.listener:
                 self.listener(windows, cast.mentions, part, logits)
             yield part, logits

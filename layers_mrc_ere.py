@@ -7,7 +7,7 @@ from torch.nn.functional import gelu
 from .decoding_mrc_ere import NUM_TAGS
 
 
-class QuestionEncoder(nn.Module):
+class WordingEmbedder(nn.Module):
     """Makes one vector of a wording, from the encoder's word embeddings.
 
     The full encoder would cost a pass over all wordings in each training step, which grows with the schema and

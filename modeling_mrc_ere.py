@@ -15,19 +15,18 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import ModelOutput, logging
 
+from .card_mrc_ere import push_model
 from .configuration_mrc_ere import MrcEreConfig
 from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, UNKNOWN
-from .encoding_mrc_ere import TextEncoder, pad_rows
-from .errors_mrc_ere import InputError
-from .examples_mrc_ere import Drill, Example
-from .hub_mrc_ere import push_model
-from .layers_mrc_ere import QuestionEncoder
+from .layers_mrc_ere import WordingEmbedder
 from .pipeline_mrc_ere import RelationExtractionPipeline
-from .precision_mrc_ere import run_encoder
 from .predictors_mrc_ere import Predictor, QuestionPredictor, RowPredictor
-from .questions_mrc_ere import Ask, Mention, Questionnaire
-from .readers_mrc_ere import READERS, Briefing, Encode, PerQuestionReader, Reader, Reading
+from .questions_mrc_ere import Ask, Drill, Example, Mention, Questionnaire
+from .readers_mrc_ere import READERS, Encode, PerQuestionReader, PreparedQuestions, Reader, Reading
+from .records_mrc_ere import InputError
+from .runtime_mrc_ere import run_encoder
 from .schema_mrc_ere import Schema
+from .windows_mrc_ere import WindowBuilder, pad_rows
 
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
@@ -66,7 +65,7 @@ class MrcEreModel(PreTrainedModel):
         # A pooler would get no gradient, which distributed training refuses.
         if hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None
-        self.questions = QuestionEncoder(self.get_input_embeddings().embedding_dim, config.head_size)
+        self.questions = WordingEmbedder(self.get_input_embeddings().embedding_dim, config.head_size)
         self.reader: Reader = READERS[config.reader](config)
         self.new_label_reader: PerQuestionReader | None = None
         self.set_new_labels(config.answers_new_labels)
@@ -114,7 +113,7 @@ class MrcEreModel(PreTrainedModel):
 
     def set_tokenizer(self, tokenizer: PreTrainedTokenizerBase) -> None:
         self.tokenizer = tokenizer
-        self.text_encoder = TextEncoder(tokenizer, self.config)
+        self.window_builder = WindowBuilder(tokenizer, self.config)
 
     def set_schema(self, schema: Schema) -> None:
         self.config.schema = schema.to_dict()
@@ -146,10 +145,10 @@ class MrcEreModel(PreTrainedModel):
             nn.init.zeros_(module.bias)
             module.bias.data[OUTSIDE] = 4.0
 
-    def brief(self, questionnaire: Questionnaire, encode: Encode | None = None) -> Briefing:
+    def prepare(self, questionnaire: Questionnaire, encode: Encode | None = None) -> PreparedQuestions:
         """Encode a questionnaire's wordings. `encode` runs the encoder, by default this model's own."""
         wordings = [
-            self.text_encoder.question_ids(wording.replace("{head}", "X")) for wording in questionnaire.wordings
+            self.window_builder.question_ids(wording.replace("{head}", "X")) for wording in questionnaire.wordings
         ]
         ids = torch.from_numpy(pad_rows(wordings, -1)).to(self.device)
         vectors = self.questions(self.get_input_embeddings()(ids.clamp(min=0)).detach().float(), ids >= 0).float()
@@ -160,21 +159,21 @@ class MrcEreModel(PreTrainedModel):
         present = torch.from_numpy(members >= 0).to(self.device)[..., None]
         topic_vectors = (vectors[members] * present).sum(dim=1) / present.sum(dim=1)
         encode = encode or partial(run_encoder, self.encoder)
-        return Briefing(questionnaire, self.text_encoder, encode, vectors, topic_vectors)
+        return PreparedQuestions(questionnaire, self.window_builder, encode, vectors, topic_vectors)
 
-    def predict_relations(self, briefing: Briefing, reading: Reading, mentions: Sequence[Mention]) -> Tensor:
+    def predict_relations(self, prepared: PreparedQuestions, reading: Reading, mentions: Sequence[Mention]) -> Tensor:
         """Logits for whether each topic has an answer for each mention, shape (mentions, topics)."""
-        table = briefing.tensor(mentions)
+        table = prepared.tensor(mentions)
         if self.predictor:
-            return self.predictor(briefing, self.reader.describe(reading.states, table), table[:, 3]).float()
-        return self._predict_for_windows(briefing, reading)[table[:, 0]]
+            return self.predictor(prepared, self.reader.describe(reading.states, table), table[:, 3]).float()
+        return self._predict_for_windows(prepared, reading)[table[:, 0]]
 
-    def _predict_for_windows(self, briefing: Briefing, reading: Reading) -> Tensor:
+    def _predict_for_windows(self, prepared: PreparedQuestions, reading: Reading) -> Tensor:
         """Logits for whether each topic has an answer in each window (UMT, equation 8), shape (windows, topics)."""
         if not self.window_predictor:
-            return reading.summaries.new_full((len(reading.summaries), len(briefing.topic_vectors)), torch.inf)
-        untyped = briefing.tensor([briefing.questionnaire.types.index(None)] * len(reading.summaries))
-        return self.window_predictor(briefing, reading.summaries, untyped).float()
+            return reading.summaries.new_full((len(reading.summaries), len(prepared.topic_vectors)), torch.inf)
+        untyped = prepared.tensor([prepared.questionnaire.types.index(None)] * len(reading.summaries))
+        return self.window_predictor(prepared, reading.summaries, untyped).float()
 
     def forward(self, examples: Sequence[Example], drills: Sequence[Drill] = ()) -> MrcEreOutput:
         """The joint loss of MRC4ERE++ (equation 7) and UMT (equation 12), for gold heads.
@@ -183,7 +182,7 @@ class MrcEreModel(PreTrainedModel):
         over a window and averaged over the batch. In training mode each question is put in one wording drawn at
         random, and only some of the questions without an answer are put. Drills add their tags' cross-entropy.
         """
-        briefing = self.brief(self.questionnaire)
+        prepared = self.prepare(self.questionnaire)
         windows = [example.window for example in examples]
         mentions: list[Mention] = []
         entity_tags: dict[Ask, np.ndarray] = {}
@@ -195,16 +194,16 @@ class MrcEreModel(PreTrainedModel):
                 tail_tags[self._draw_ask(row, topic, len(mentions) + head)] = example.tags(topic, head)
             mentions += [Mention(row, *mention) for mention in example.mentions]
 
-        logits, reading = self.reader.ask_entities(briefing, windows, list(entity_tags))
+        logits, reading = self.reader.ask_entities(prepared, windows, list(entity_tags))
         entity_loss = _tag_loss(logits, entity_tags)
         if tail_tags:
-            logits = self.reader.ask_tails(briefing, windows, reading.states, mentions, list(tail_tags))
+            logits = self.reader.ask_tails(prepared, windows, reading.states, mentions, list(tail_tags))
             # Asked from both sides, each relation is tagged twice.
             tail_loss = _tag_loss(logits, tail_tags) / (1 + self.config.both_directions)
-            predictor_loss = self._predictor_loss(briefing, reading, mentions, tail_tags, examples)
+            predictor_loss = self._predictor_loss(prepared, reading, mentions, tail_tags, examples)
         else:
             tail_loss = predictor_loss = entity_loss.new_zeros(())
-        drill_loss = self._drill_loss(briefing, drills) if drills else entity_loss.new_zeros(())
+        drill_loss = self._drill_loss(prepared, drills) if drills else entity_loss.new_zeros(())
         if torch.distributed.is_initialized():
             # Every weight needs a gradient then, also one that this batch or these switches leave unused.
             heads = [weight.sum() for name, weight in self.named_parameters() if not name.startswith("encoder.")]
@@ -214,10 +213,10 @@ class MrcEreModel(PreTrainedModel):
         ]
         return MrcEreOutput(torch.stack(losses).sum(), *losses)
 
-    def _drill_loss(self, briefing: Briefing, drills: Sequence[Drill]) -> Tensor:
+    def _drill_loss(self, prepared: PreparedQuestions, drills: Sequence[Drill]) -> Tensor:
         tags = {Ask(row, -1, -1, (drill.question,)): drill.tags() for row, drill in enumerate(drills)}
         reader = self.new_label_reader or self.reader
-        return _tag_loss(reader.ask_entities(briefing, [drill.window for drill in drills], list(tags))[0], tags)
+        return _tag_loss(reader.ask_entities(prepared, [drill.window for drill in drills], list(tags))[0], tags)
 
     def _draw_ask(self, row: int, topic: int, head: int) -> Ask:
         wordings = self.questionnaire.topics[topic].wordings
@@ -232,7 +231,7 @@ class MrcEreModel(PreTrainedModel):
 
     def _predictor_loss(
         self,
-        briefing: Briefing,
+        prepared: PreparedQuestions,
         reading: Reading,
         mentions: list[Mention],
         tags: dict[Ask, np.ndarray],
@@ -246,12 +245,12 @@ class MrcEreModel(PreTrainedModel):
         complete = np.stack([example.annotated(fits.shape[1]) for example in examples])  # (windows, topics)
         loss = reading.summaries.new_zeros(())
         if self.predictor:
-            loss = _choice_loss(self.predict_relations(briefing, reading, mentions), answered, fits & complete[rows])
+            loss = _choice_loss(self.predict_relations(prepared, reading, mentions), answered, fits & complete[rows])
         if self.window_predictor:
             stated = np.zeros((len(examples), fits.shape[1]), dtype=bool)
             np.logical_or.at(stated, rows, answered)
             relations = self.questionnaire.fits_head.any(axis=1)
-            loss = loss + _choice_loss(self._predict_for_windows(briefing, reading), stated, relations & complete)
+            loss = loss + _choice_loss(self._predict_for_windows(prepared, reading), stated, relations & complete)
         return loss
 
 

@@ -8,13 +8,12 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .errors_mrc_ere import InputError, located
 from .extraction_mrc_ere import Document, interview_documents, read_document, write_record
+from .extractor_mrc_ere import Extractor
 from .interview_mrc_ere import Findings, Request
-from .plan_mrc_ere import Plan
-from .precision_mrc_ere import choose_encoder
-from .records_mrc_ere import Record
-from .routing_mrc_ere import read_wanted
+from .labels_mrc_ere import read_wanted
+from .records_mrc_ere import InputError, Record, located
+from .runtime_mrc_ere import choose_encoder
 from .schema_mrc_ere import Schema, SchemaSource
 
 # Enough windows to sort by length with little padding, and few enough to keep a stream's memory flat.
@@ -43,7 +42,7 @@ class RelationExtractionPipeline(Pipeline):
         self._start()
 
     def _start(self) -> None:
-        self.precision, self._encode = choose_encoder(self.model.encoder, self.model.text_encoder, self.precision)
+        self.precision, self._encode = choose_encoder(self.model.encoder, self.model.window_builder, self.precision)
         self._cached_plan = lru_cache(maxsize=16)(self._plan)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -102,11 +101,11 @@ class RelationExtractionPipeline(Pipeline):
             options["schema"] = json.dumps(parsed.to_dict())
         return {}, {name: value for name, value in options.items() if value is not None}, {}
 
-    def _plan(self, schema_json: str | None) -> Plan:
-        return Plan(self.model, self._encode, Schema.parse(json.loads(schema_json)) if schema_json else None)
+    def _plan(self, schema_json: str | None) -> Extractor:
+        return Extractor(self.model, self._encode, Schema.parse(json.loads(schema_json)) if schema_json else None)
 
     @property
-    def plan(self) -> Plan:
+    def extractor(self) -> Extractor:
         """What a call without `schema` asks. Its `wanted` holds the labels that come back."""
         return self._cached_plan(self._forward_params.get("schema"))
 
@@ -127,17 +126,17 @@ class RelationExtractionPipeline(Pipeline):
             findings = self._forward(documents, **options)
         return [self.postprocess(pair, options["plan"]) for pair in zip(documents, findings, strict=True)]
 
-    def preprocess(self, item: str | Mapping[str, Any], plan: Plan) -> Document:
-        return read_document(item, self.model.text_encoder, plan.match_type)
+    def preprocess(self, item: str | Mapping[str, Any], plan: Extractor) -> Document:
+        return read_document(item, self.model.window_builder, plan.match_type)
 
     def _forward(
-        self, documents: list[Document], plan: Plan, threshold: float | None = None, **request: bool
+        self, documents: list[Document], plan: Extractor, threshold: float | None = None, **request: bool
     ) -> list[list[Findings]]:
         threshold = self.model.config.threshold if threshold is None else threshold
         return interview_documents(plan, documents, Request(threshold, **request))
 
-    def postprocess(self, interviewed: tuple[Document, list[Findings]], plan: Plan) -> Record:
-        return write_record(*interviewed, plan.wanted, self.model.config.nested_entities)
+    def postprocess(self, interviewed: tuple[Document, list[Findings]], plan: Extractor) -> Record:
+        return write_record(*interviewed, plan.schema, self.model.config.nested_entities)
 
     def save_pretrained(self, save_directory: str, **kwargs: Any) -> None:
         self.model.save_pretrained(save_directory, **kwargs)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from .questions_mrc_ere import Questionnaire
-from .readers_mrc_ere import Briefing
+from .readers_mrc_ere import PreparedQuestions
 
 
 class QuestionPredictor(nn.Module):
@@ -24,9 +24,9 @@ class QuestionPredictor(nn.Module):
     def adopt(self, questionnaire: Questionnaire) -> None:
         """No weight depends on the labels."""
 
-    def forward(self, briefing: Briefing, subjects: Tensor, types: Tensor) -> Tensor:
+    def forward(self, prepared: PreparedQuestions, subjects: Tensor, types: Tensor) -> Tensor:
         """Map subjects (subjects, input_size) and their types (subjects,) to logits (subjects, topics)."""
-        topics = briefing.topic_vectors
+        topics = prepared.topic_vectors
         entities = gelu(self.entity(torch.cat([subjects, topics[types]], dim=-1)))
         return entities @ self.relation(topics).T / topics.shape[-1] ** 0.5
 
@@ -49,7 +49,7 @@ class RowPredictor(nn.Module):
             self.types = nn.Embedding(len(questionnaire.types), self._TYPE_SIZE)
             self.relations = nn.Linear(self.input_size + self._TYPE_SIZE, len(rows))
 
-    def forward(self, briefing: Briefing, subjects: Tensor, types: Tensor) -> Tensor:
+    def forward(self, prepared: PreparedQuestions, subjects: Tensor, types: Tensor) -> Tensor:
         """Map subjects (subjects, input_size) and their types (subjects,) to logits (subjects, topics)."""
         return self.relations(torch.cat([subjects, self.types(types)], dim=-1))
 

@@ -15,16 +15,16 @@ from torch.nn.functional import gelu, pad
 
 from .configuration_mrc_ere import MrcEreConfig
 from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, write_tags
-from .encoding_mrc_ere import TextEncoder, Window, batch_by_length, pad_rows
 from .layers_mrc_ere import ContextFusion, HeadView, Tagger, UnitProjection
 from .questions_mrc_ere import Ask, Mention, Questionnaire, fill_head
+from .windows_mrc_ere import Window, WindowBuilder, batch_by_length, pad_rows
 
 # Maps the encoder's keyword arguments to its last hidden state, shape (rows, pieces, hidden_size).
 Encode = Callable[[dict[str, Tensor]], Tensor]
 
 
 @dataclass
-class Briefing:
+class PreparedQuestions:
     """What a reader needs besides the windows.
 
     Attributes:
@@ -33,7 +33,7 @@ class Briefing:
     """
 
     questionnaire: Questionnaire
-    text_encoder: TextEncoder
+    window_builder: WindowBuilder
     encode: Encode
     wording_vectors: Tensor
     topic_vectors: Tensor
@@ -73,10 +73,12 @@ class _UnitReader(nn.Module):
         self.fusion = ContextFusion(hidden_size, config.fusion_size) if config.fusion_size else None
         self.units = UnitProjection(config.fusion_size or hidden_size, size, config.head_dropout)
 
-    def _encode(self, briefing: Briefing, windows: Sequence[Window], questions: list[list[int]] | None) -> Reading:
+    def _encode(
+        self, prepared: PreparedQuestions, windows: Sequence[Window], questions: list[list[int]] | None
+    ) -> Reading:
         """States have shape (windows, units, size)."""
-        inputs, alignment = briefing.text_encoder.inputs(windows, questions, briefing.topic_vectors.device)
-        hidden = briefing.encode(inputs)
+        inputs, alignment = prepared.window_builder.inputs(windows, questions, prepared.topic_vectors.device)
+        hidden = prepared.encode(inputs)
         pieces = self.fusion(hidden, inputs["attention_mask"].sum(dim=1)) if self.fusion else hidden
         return Reading(self.units(pieces, alignment), hidden[:, 0].float())
 
@@ -94,13 +96,13 @@ class OnceReader(_UnitReader):
         self.tail_tagger = Tagger(size)
 
     def ask_entities(
-        self, briefing: Briefing, windows: Sequence[Window], asks: Sequence[Ask]
+        self, prepared: PreparedQuestions, windows: Sequence[Window], asks: Sequence[Ask]
     ) -> tuple[Tensor, Reading]:
         """Give the logits, and a reading whose states have shape (windows, units, 2 * size)."""
-        reading = self._encode(briefing, windows, None)
+        reading = self._encode(prepared, windows, None)
         features = gelu(reading.states.chunk(2, dim=-1)[0])
         # Every window is asked for the same types, so all of its wordings fit in one product.
-        questions = briefing.question_vectors(asks)
+        questions = prepared.question_vectors(asks)
         logits = self.entity_tagger(features, questions.reshape(len(windows), -1, questions.shape[-1]))
         return logits.reshape(*questions.shape[:2], *logits.shape[2:]), reading
 
@@ -110,28 +112,28 @@ class OnceReader(_UnitReader):
 
     def ask_tails(
         self,
-        briefing: Briefing,
+        prepared: PreparedQuestions,
         windows: Sequence[Window],
         states: Tensor,
         mentions: Sequence[Mention],
         asks: Sequence[Ask],
     ) -> Tensor:
-        units = states.chunk(2, dim=-1)[1] + self._mark_entities(briefing, mentions, states.shape[:2])
+        units = states.chunk(2, dim=-1)[1] + self._mark_entities(prepared, mentions, states.shape[:2])
         heads, view_of_ask = np.unique([ask.head for ask in asks], return_inverse=True)
-        row, first, last, _ = briefing.tensor([mentions[head] for head in heads]).T
-        lengths = briefing.tensor([len(window) for window in windows])
+        row, first, last, _ = prepared.tensor([mentions[head] for head in heads]).T
+        lengths = prepared.tensor([len(window) for window in windows])
         views = self.head_view(units[row], lengths[row], first, last)
-        return self.tail_tagger(views[briefing.tensor(view_of_ask)], briefing.question_vectors(asks))
+        return self.tail_tagger(views[prepared.tensor(view_of_ask)], prepared.question_vectors(asks))
 
-    def _mark_entities(self, briefing: Briefing, mentions: Sequence[Mention], shape: torch.Size) -> Tensor:
+    def _mark_entities(self, prepared: PreparedQuestions, mentions: Sequence[Mention], shape: torch.Size) -> Tensor:
         """Tell each unit its entity's type and its place in it, shape (windows, units, size)."""
         tags, types = np.full(shape, OUTSIDE), np.zeros(shape, dtype=np.int64)
         # Where entities nest, the innermost is written last.
         for row, first, last, type_index in sorted(mentions, key=lambda mention: mention.first - mention.last):
             write_tags(tags[row], [(first, last)])
             types[row, first : last + 1] = type_index + 1
-        type_vectors = self.entity_type(briefing.topic_vectors[: len(briefing.questionnaire.types)])
-        return pad(type_vectors, (0, 0, 1, 0))[briefing.tensor(types)] + self.entity_tag(briefing.tensor(tags))
+        type_vectors = self.entity_type(prepared.topic_vectors[: len(prepared.questionnaire.types)])
+        return pad(type_vectors, (0, 0, 1, 0))[prepared.tensor(types)] + self.entity_tag(prepared.tensor(tags))
 
 
 class PerQuestionReader(_UnitReader):
@@ -142,11 +144,11 @@ class PerQuestionReader(_UnitReader):
         self.tags = nn.Linear(config.head_size, NUM_TAGS)
 
     def ask_entities(
-        self, briefing: Briefing, windows: Sequence[Window], asks: Sequence[Ask]
+        self, prepared: PreparedQuestions, windows: Sequence[Window], asks: Sequence[Ask]
     ) -> tuple[Tensor, Reading]:
         """Give the logits, and a reading averaged over the wordings, with states (windows, types, units, size)."""
-        units, summaries = self._read(briefing, windows, asks, [""] * len(asks))
-        counts = briefing.tensor([len(ask.wordings) for ask in asks])[:, None]
+        units, summaries = self._read(prepared, windows, asks, [""] * len(asks))
+        counts = prepared.tensor([len(ask.wordings) for ask in asks])[:, None]
         states = (units.sum(dim=1) / counts[..., None]).unflatten(0, (len(windows), -1))
         summaries = (summaries.sum(dim=1) / counts).unflatten(0, (len(windows), -1)).mean(dim=1)
         return self.tags(units), Reading(states, summaries)
@@ -158,16 +160,18 @@ class PerQuestionReader(_UnitReader):
 
     def ask_tails(
         self,
-        briefing: Briefing,
+        prepared: PreparedQuestions,
         windows: Sequence[Window],
         states: Tensor,
         mentions: Sequence[Mention],
         asks: Sequence[Ask],
     ) -> Tensor:
         heads = [windows[ask.row].quote(mentions[ask.head].first, mentions[ask.head].last) for ask in asks]
-        return self.tags(self._read(briefing, windows, asks, heads).states)
+        return self.tags(self._read(prepared, windows, asks, heads).states)
 
-    def _read(self, briefing: Briefing, windows: Sequence[Window], asks: Sequence[Ask], heads: list[str]) -> Reading:
+    def _read(
+        self, prepared: PreparedQuestions, windows: Sequence[Window], asks: Sequence[Ask], heads: list[str]
+    ) -> Reading:
         """Both parts start with the axes (asks, wordings), and are zero where an ask has fewer wordings."""
         width, longest = max(len(ask.wordings) for ask in asks), max(map(len, windows))
         slots, contexts, questions = [], [], []
@@ -175,12 +179,12 @@ class PerQuestionReader(_UnitReader):
             for place, wording in enumerate(ask.wordings):
                 slots.append(index * width + place)
                 contexts.append(windows[ask.row])
-                questions.append(briefing.text_encoder.question_ids(fill_head(wording, head)))
+                questions.append(prepared.window_builder.question_ids(fill_head(wording, head)))
         lengths = [len(context.piece_ids) + len(ids) for context, ids in zip(contexts, questions, strict=True)]
-        units = briefing.topic_vectors.new_zeros(len(asks) * width, longest, self.tags.in_features)
-        summaries = units.new_zeros(len(units), briefing.text_encoder.config.encoder_config.hidden_size)
-        for batch in batch_by_length(lengths, briefing.pieces_per_pass):
-            read = self._encode(briefing, [contexts[index] for index in batch], [questions[index] for index in batch])
+        units = prepared.topic_vectors.new_zeros(len(asks) * width, longest, self.tags.in_features)
+        summaries = units.new_zeros(len(units), prepared.window_builder.config.encoder_config.hidden_size)
+        for batch in batch_by_length(lengths, prepared.pieces_per_pass):
+            read = self._encode(prepared, [contexts[index] for index in batch], [questions[index] for index in batch])
             places = [slots[index] for index in batch]
             units[places, : read.states.shape[1]], summaries[places] = read.states.to(units.dtype), read.summaries
         return Reading(units.unflatten(0, (len(asks), width)), summaries.unflatten(0, (len(asks), width)))
@@ -199,24 +203,24 @@ class SelectionReader(PerQuestionReader):
 
     def ask_tails(
         self,
-        briefing: Briefing,
+        prepared: PreparedQuestions,
         windows: Sequence[Window],
         states: Tensor,
         mentions: Sequence[Mention],
         asks: Sequence[Ask],
     ) -> Tensor:
         """A pair's score goes to the tags that spell its tail, so that loss and decoding are those of an answer."""
-        table = briefing.tensor(mentions)
+        table = prepared.tensor(mentions)
         last_units = self.describe(states, table[:, [0, 2, 2, 3]])
-        heads, tails = self.sides(torch.cat([last_units, briefing.topic_vectors[table[:, 3]]], dim=-1)).chunk(2, dim=-1)
-        row, topic, head = briefing.tensor([ask[:3] for ask in asks]).T
+        heads, tails = self.sides(torch.cat([last_units, prepared.topic_vectors[table[:, 3]]], dim=-1)).chunk(2, dim=-1)
+        row, topic, head = prepared.tensor([ask[:3] for ask in asks]).T
         ask, tail = torch.nonzero(row[:, None] == table[:, 0], as_tuple=True)
-        scores = ((heads[head[ask]] + tails[tail]).tanh() * self.relation(briefing.topic_vectors)[topic[ask]]).mean(-1)
+        scores = ((heads[head[ask]] + tails[tail]).tanh() * self.relation(prepared.topic_vectors)[topic[ask]]).mean(-1)
 
         spelling = np.full((len(mentions), states.shape[2]), OUTSIDE)
         for tags, mention in zip(spelling, mentions, strict=True):
             write_tags(tags, [(mention.first, mention.last)])
-        tail_tags = briefing.tensor(spelling)[tail]  # (pairs, units)
+        tail_tags = prepared.tensor(spelling)[tail]  # (pairs, units)
         pair, unit = torch.nonzero(tail_tags, as_tuple=True)
         logits = states.new_full((len(asks), states.shape[2], NUM_TAGS), self._RULED_OUT)
         logits[..., OUTSIDE] = 0

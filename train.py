@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from transformers import set_seed
 
-from mrc_ere.apps.reporting import quiet_libraries, reporting_errors
-from mrc_ere.apps.team import disband_at_exit
-from mrc_ere.data_scripts import build_dataset
-from mrc_ere.memory_mrc_ere import keep_freed_memory
+from mrc_ere.apps.processes import end_group_at_exit
+from mrc_ere.apps.reporting import quiet_libraries, report_omissions, reporting_errors
+from mrc_ere.data_scripts import Omissions, build_dataset
+from mrc_ere.runtime_mrc_ere import keep_freed_memory
 from mrc_ere.training.arguments import parse_arguments
 from mrc_ere.training.lora import add_lora
-from mrc_ere.training.preparation import find_resume_point, new_model, read_splits, remove_old_checkpoints
+from mrc_ere.training.output_folder import find_resume_point, remove_old_checkpoints
+from mrc_ere.training.preparation import new_model, read_splits
 from mrc_ere.training.schedule import freeze_layers
 from mrc_ere.training.trainer import MrcEreTrainer
 
@@ -20,11 +21,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     model_args, data_args, args = parse_arguments(argv)
     quiet_libraries()
     keep_freed_memory()
-    disband_at_exit()
+    end_group_at_exit()
     resume_point = find_resume_point(args)
     set_seed(args.seed)
 
-    splits = read_splits(data_args, args)
+    omissions = Omissions()
+    splits = read_splits(data_args, args, omissions)
+    if args.should_log:
+        report_omissions(omissions)
     model = new_model(splits["train"], model_args.model_name_or_path, data_args.schema, **model_args.switches())
     if model_args.lora_rank:
         add_lora(model, model_args.lora_rank)

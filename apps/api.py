@@ -10,9 +10,8 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from mrc_ere.errors_mrc_ere import InputError, located, require_choice
 from mrc_ere.pipeline_mrc_ere import RelationExtractionPipeline
-from mrc_ere.records_mrc_ere import Record, check_text
+from mrc_ere.records_mrc_ere import InputError, Record, check_text, located, require_choice
 
 from .formats.listings import to_json
 
@@ -112,7 +111,7 @@ def create_api(service: Service) -> FastAPI:
 
     @app.get("/health")
     def health() -> Response:
-        schema = service.pipeline.plan.wanted
+        schema = service.pipeline.extractor.schema
         return _respond({"status": "ok", "entities": list(schema.entities), "relations": list(schema.relations)})
 
     @app.post("/extract")

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from mrc_ere.data_scripts import FORMATS
+from mrc_ere.storage.outputs import use_utf8_stdout
 
-from .destination import use_utf8_stdout
 from .formats import WRITERS
-from .reporting import reporting_errors
+from .reporting import quiet_libraries, reporting_errors
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -75,7 +75,7 @@ def build_parser() -> argparse.ArgumentParser:
     inspect.add_argument("--schema", metavar="FILE", help="overrides the inferred schema")
     _add_input_format(inspect)
 
-    gather = command("gather", "gathering", "Give the mean and deviation of several runs, by recipe.")
+    gather = command("gather", "run_summary", "Give the mean and deviation of several runs, by recipe.")
     gather.add_argument("runs", nargs="+", metavar="RUN", help="a training run's folder, or saved evaluate --json")
     gather.add_argument("--json", action="store_true", help="print JSON, with scores as fractions of 1")
 
@@ -120,6 +120,8 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--threshold", type=_fraction, metavar="T", help="the lowest score of a relation")
     parser.add_argument("--precision", choices=["auto", "fp32", "bf16", "fp16", "int8"], default="auto")
+    parser.add_argument("--device", default="auto", help="cpu, cuda, cuda:1, mps and so on (default: the fastest)")
+    parser.add_argument("--any-language", action="store_true", help="also read texts in other languages")
 
 
 def _add_input_format(parser: argparse.ArgumentParser, subject: str = "the annotations' format") -> None:
@@ -153,6 +155,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         if argv[:1] == ["train"] and not {"-h", "--help"} & set(argv):
             import_module("mrc_ere.train").main(["--help"] if "--help-all" in argv else argv[1:])
         elif argv[:1] == ["train-generator"]:
+            quiet_libraries()
             import_module("mrc_ere.training.question_generator").main(argv[1:])
         else:
             options = build_parser().parse_args(argv)

@@ -9,8 +9,7 @@ from tqdm import tqdm
 
 from mrc_ere.data_scripts import Omissions, infer_schema, read_annotations
 from mrc_ere.data_scripts.annotations import iter_annotations
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import Record
+from mrc_ere.records_mrc_ere import InputError, Record
 from mrc_ere.training.scoring import cut_at
 
 from .formats import choose_writer

@@ -9,8 +9,7 @@ from tqdm import tqdm
 
 from mrc_ere.data_scripts import Omissions, infer_schema, read_annotations
 from mrc_ere.data_scripts.schema_inference import mentions_of
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import Record
+from mrc_ere.records_mrc_ere import InputError, Record
 from mrc_ere.training.error_analysis import analyse_errors, reliability
 from mrc_ere.training.scoring import relation_item, relation_items
 from mrc_ere.training.scoring import score as score_records
@@ -26,7 +25,7 @@ def evaluate(options: Namespace) -> None:
     gold = _read(options.file, options.input_format)
     extract = load_pipeline(options, open_tails=options.gold_heads)
     _apply_switches(extract.model, options)
-    schema = extract.plan.wanted
+    schema = extract.extractor.schema
     inputs = [_with_gold_heads(record) if options.gold_heads else record["text"] for record in gold]
     predicted = list(tqdm(extract(iter(inputs)), total=len(gold), unit=" texts", disable=None))
     scores = score_records(gold, predicted, schema.symmetric)

@@ -5,11 +5,11 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.hub_mrc_ere import EXAMPLES, write_card
+from mrc_ere.card_mrc_ere import EXAMPLES, write_card
+from mrc_ere.default_model.loading import load
+from mrc_ere.records_mrc_ere import InputError
+from mrc_ere.storage.outputs import open_folder
 
-from .destination import open_folder
-from .loading import load
 from .reporting import quiet_libraries
 
 _PACKAGE = Path(__file__).parents[1]

@@ -3,10 +3,10 @@
 from argparse import Namespace
 
 from mrc_ere.data_scripts import Omissions, infer_schema, read_annotations
-from mrc_ere.errors_mrc_ere import InputError
+from mrc_ere.records_mrc_ere import InputError
 from mrc_ere.schema_mrc_ere import MAX_WORDINGS, Schema
+from mrc_ere.storage.outputs import open_output
 
-from .destination import open_output
 from .reporting import quiet_libraries, report_omissions
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from mrc_ere.errors_mrc_ere import InputError, located
+from mrc_ere.records_mrc_ere import InputError, located
 from mrc_ere.schema_mrc_ere import read_sections
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def quiet_libraries() -> None:
 
 def load_pipeline(options: Namespace, **defaults: Any) -> "RelationExtractionPipeline":
     """The pipeline that a command's model flags ask for."""
-    from .loading import load
+    from mrc_ere.default_model.loading import load
 
     quiet_libraries()
     schema = _with_questions(options.schema, options.ask) if options.ask else options.schema

@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from importlib.util import find_spec
 
-from mrc_ere.errors_mrc_ere import InputError
+from mrc_ere.records_mrc_ere import InputError
 
 from .reporting import load_pipeline
 
@@ -31,7 +31,7 @@ def serve(options: Namespace) -> None:
     from .web_page import LOOK, create_page
 
     pipeline = load_pipeline(options)
-    wanted = pipeline.plan.wanted
+    wanted = pipeline.extractor.schema
     schema = wanted.to_dict()
     if not (options.schema or options.ask):
         schema = {section: list(labels) for section, labels in schema.items()}

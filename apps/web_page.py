@@ -7,17 +7,16 @@ from typing import Any
 import gradio as gr
 import yaml
 
-from mrc_ere.errors_mrc_ere import InputError, located
-from mrc_ere.hub_mrc_ere import EXAMPLES
-from mrc_ere.records_mrc_ere import Record
+from mrc_ere.card_mrc_ere import EXAMPLES
+from mrc_ere.graph.formats.markup import escape
+from mrc_ere.graph.formats.page import ARROW, STYLE, render_record
+from mrc_ere.graph.graph import Graph
+from mrc_ere.records_mrc_ere import InputError, Record, located
+from mrc_ere.schema_mrc_ere import parse_yaml
 from mrc_ere.training.scoring import cut_at
-from mrc_ere.yaml_mrc_ere import parse_yaml
 
 from .api import Service
 from .formats import find_writer
-from .formats.markup import escape
-from .formats.page import ARROW, STYLE, render_record
-from .graph import Graph
 
 # The page extracts once at this threshold, so that moving the slider needs no model.
 _LOWEST_THRESHOLD = 0.05

@@ -43,7 +43,7 @@ def main() -> None:
     options = parser.parse_args()
 
     extract = mrc_ere.load(options.model, options.precision, schema=options.schema)
-    symmetric = extract.plan.wanted.symmetric
+    symmetric = extract.extractor.schema.symmetric
     gold = read_annotations(options.file)
     documents = [join(gold[start:][:SENTENCES_PER_DOCUMENT]) for start in range(0, len(gold), SENTENCES_PER_DOCUMENT)]
     cases = {"sentences": gold, "documents": documents, "wrapped documents": list(map(wrap, documents))}

@@ -52,7 +52,7 @@ def claims(extract: RelationExtractionPipeline, data: Path) -> None:
     groups = defaultdict(list)
     for record in read_markup(Path(__file__).with_name("claims.txt")):
         groups[record["group"]].append({**record, "entities": []})
-    wanted = extract.plan.wanted
+    wanted = extract.extractor.schema
     for name, gold in groups.items():
         predicted = extract([record["text"] for record in gold], schema={"relations": list(wanted.relations)})
         row = score(gold, predicted, wanted.symmetric)["relations_by_text"]

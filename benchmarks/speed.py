@@ -17,11 +17,11 @@ import torch
 
 import mrc_ere
 from mrc_ere.data_scripts import read_annotations
-from mrc_ere.precision_mrc_ere import choose_encoder, fastest_precision
+from mrc_ere.runtime_mrc_ere import choose_encoder, fastest_precision
 
 
 def bare(model: mrc_ere.MrcEreModel, texts: list[str], batch_size: int, precision: str = "fp32") -> Callable[[], None]:
-    encode = choose_encoder(model.encoder, model.text_encoder, precision)[1]
+    encode = choose_encoder(model.encoder, model.window_builder, precision)[1]
     ordered = sorted(texts, key=lambda text: len(model.tokenizer(text).input_ids))
     batches = [
         model.tokenizer(ordered[start : start + batch_size], padding=True, return_tensors="pt")
@@ -50,7 +50,7 @@ def gliner2(extract: mrc_ere.RelationExtractionPipeline, texts: list[str]) -> Ca
     from gliner2 import GLiNER2
     from gliner2.configuration import ExtractorConfig
 
-    peer, wanted = GLiNER2(ExtractorConfig(extract.model.config.base_encoder)).eval(), extract.plan.wanted
+    peer, wanted = GLiNER2(ExtractorConfig(extract.model.config.base_encoder)).eval(), extract.extractor.schema
     schema = peer.create_schema().entities(list(wanted.entities)[:4]).relations(list(wanted.relations)[:5])
     # Every instance that it counts costs a step of decoding.
     peer.count_pred[-1].bias.data[0] = 1e4
@@ -83,7 +83,7 @@ def main() -> None:
         f"once, auto ({default.precision}), one at a time": (lambda: [default(text) for text in sample], sample),
         "per_question, fp32": (partial(pipeline_of(papers, precision="fp32"), sample), sample),
     }
-    labels = [*default.plan.wanted.relations, *model.config.on_request]
+    labels = [*default.extractor.schema.relations, *model.config.on_request]
     for count in (5, len(labels)) if len(labels) > 5 else ():
         contestants[f"once, auto, {count} relations"] = (
             partial(default, texts, schema={"relations": labels[:count]}),

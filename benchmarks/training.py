@@ -8,13 +8,13 @@ import torch
 
 from mrc_ere import MrcEreModel, MrcEreTrainer, MrcEreTrainingArguments, new_model
 from mrc_ere.data_scripts import build_dataset, read_annotations
-from mrc_ere.memory_mrc_ere import keep_freed_memory
+from mrc_ere.runtime_mrc_ere import keep_freed_memory
 from mrc_ere.training.preparation import ENGLISH_ENCODER
 
 
 def bare_epoch(model: MrcEreModel, texts: list[str], args: MrcEreTrainingArguments) -> float:
     """In length-sorted batches of the same size, and in the same precision."""
-    ordered, size = sorted(texts, key=model.text_encoder.count_pieces), args.per_device_train_batch_size
+    ordered, size = sorted(texts, key=model.window_builder.count_pieces), args.per_device_train_batch_size
     batches = [
         model.tokenizer(ordered[i : i + size], padding=True, return_tensors="pt") for i in range(0, len(texts), size)
     ]

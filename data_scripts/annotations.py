@@ -4,12 +4,9 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from mrc_ere.errors_mrc_ere import InputError, located, require_choice
-from mrc_ere.records_mrc_ere import Record
-
-from .checking import check_record
-from .csv_files import read_csv_rows
-from .files import (
+from mrc_ere.records_mrc_ere import InputError, Record, located, require_choice
+from mrc_ere.storage.csv_files import read_csv_rows
+from mrc_ere.storage.files import (
     CSV_SUFFIXES,
     JSON_SUFFIXES,
     AnyPath,
@@ -20,6 +17,8 @@ from .files import (
     read_parquet_rows,
     suffix_of,
 )
+
+from .checking import check_record
 from .formats import FORMATS, ROW_READERS, Omissions, detect_format
 from .formats.brat import read_brat, text_file_of
 from .formats.triples import TripleTable, is_table_row

@@ -3,8 +3,16 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mrc_ere.errors_mrc_ere import InputError, located
-from mrc_ere.records_mrc_ere import Record, Span, check_entities, check_list, check_span, check_text
+from mrc_ere.records_mrc_ere import (
+    InputError,
+    Record,
+    Span,
+    check_entities,
+    check_list,
+    check_span,
+    check_text,
+    located,
+)
 
 
 def check_record(value: Any) -> Record:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mrc_ere.encoding_mrc_ere import Window
 from mrc_ere.interview_mrc_ere import Triple
 from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.windows_mrc_ere import Window
 
 from .schema_inference import mentions_of
 
@@ -48,7 +48,7 @@ def fit_annotations(record: Record, model: MrcEreModel, coverage: Coverage) -> l
     """The record's windows with what each holds. Adds to `coverage`."""
     schema = model.questionnaire.schema
     mentions = mentions_of(record)
-    windows = model.text_encoder.windows(record["text"])
+    windows = model.window_builder.windows(record["text"])
     unusable = _find_unusable(mentions, model)
     usable = [span for span in mentions if span not in unusable]
 

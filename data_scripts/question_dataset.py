@@ -8,10 +8,9 @@ from typing import Any
 from datasets import Dataset, Features, List, Value
 from tqdm import tqdm
 
-from mrc_ere.errors_mrc_ere import InputError
 from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.questions_mrc_ere import Questionnaire, fill_head
-from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.records_mrc_ere import InputError, Record, Span
 
 from .coverage import AnnotatedWindow, Coverage, fit_annotations
 from .features import SPAN

@@ -4,11 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from mrc_ere.errors_mrc_ere import located
-from mrc_ere.records_mrc_ere import Record, Span
-from mrc_ere.routing_mrc_ere import match_labels
+from mrc_ere.labels_mrc_ere import kind_of, match_labels
+from mrc_ere.records_mrc_ere import Record, Span, located
 from mrc_ere.schema_mrc_ere import Schema, SchemaSource, label_words, read_sections, sort_labels
-from mrc_ere.tagger_labels_mrc_ere import kind_of
 
 
 def mentions_of(record: Record) -> list[Span]:

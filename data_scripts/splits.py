@@ -3,8 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import Record
+from mrc_ere.records_mrc_ere import InputError, Record
 
 
 def hold_out(records: Sequence[Record], share: float = 0.1, most: int = 1000) -> tuple[list[Record], list[Record]]:

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
-from mrc_ere.apps.fingerprints import digest_file, digest_value, digest_weights
-from mrc_ere.encoding_mrc_ere import TextEncoder
-from mrc_ere.precision_mrc_ere import run_encoder
+from mrc_ere.runtime_mrc_ere import run_encoder
+from mrc_ere.storage.digests import digest_file, digest_value, digest_weights
+from mrc_ere.windows_mrc_ere import WindowBuilder
 
 from .cache import cached
 from .conversion import convert, weight_levels
@@ -34,8 +34,8 @@ _CHECK_TEXTS = (
 class Int8Encoder:
     """The encoder as a function. Threads may share one."""
 
-    def __init__(self, encoder: PreTrainedModel, text_encoder: TextEncoder) -> None:
-        self._encoder, self._text_encoder = encoder, text_encoder
+    def __init__(self, encoder: PreTrainedModel, window_builder: WindowBuilder) -> None:
+        self._encoder, self._window_builder = encoder, window_builder
         sample = self._inputs(_CALIBRATION_TEXTS)
 
         def make() -> bytes:
@@ -58,7 +58,7 @@ class Int8Encoder:
         return 1 - similarity[inputs["attention_mask"] > 0].mean().item()
 
     def _inputs(self, texts: tuple[str, ...]) -> dict[str, Tensor]:
-        return self._text_encoder.inputs(list(map(self._text_encoder.whole, texts)), None, torch.device("cpu"))[0]
+        return self._window_builder.inputs(list(map(self._window_builder.whole, texts)), None, torch.device("cpu"))[0]
 
     def _embed(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         """Words are looked up in torch, since a second copy of their table would outweigh the converted model."""

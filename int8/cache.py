@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 from huggingface_hub import cached_assets_path
 
-from mrc_ere.apps.fingerprints import digest_bytes
+from mrc_ere.storage.digests import digest_bytes
 
 _MOST_KEPT = 8
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from mrc_ere.precision_mrc_ere import frozen_copy, run_encoder
+from mrc_ere.runtime_mrc_ere import frozen_copy, run_encoder
 
 # A channel that peaks above nine in ten of its layer's channels is an outlier.
 _USUAL_PEAK = 0.9

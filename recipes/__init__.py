@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from mrc_ere.errors_mrc_ere import InputError, suggest
+from mrc_ere.records_mrc_ere import InputError, suggest
 
 _FOLDER = Path(__file__).parent
 

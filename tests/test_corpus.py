@@ -37,8 +37,8 @@ def interrupted(run, checkpoint, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(listings, "write_jsonl", stop_early)
         assert run(*flags)[0] == 130
-    with (tmp_path / "out.jsonl.progress").open("a") as journal:
-        journal.write('{"id": 4, "te')
+    with (tmp_path / "out.jsonl.progress").open("a") as progress:
+        progress.write('{"id": 4, "te')
     return flags
 
 
@@ -80,7 +80,7 @@ def test_two_jobs_do_not_write_one_output(run, interrupted, tmp_path):
 def test_two_processes_survive_a_kill(checkpoint, extract, tmp_path):
     texts = [record["text"] for record in make_records(12_000)]
     source = write_jsonl(tmp_path / "in.jsonl", [{"id": index, "text": text} for index, text in enumerate(texts)])
-    output, journal = tmp_path / "out.jsonl", tmp_path / "out.jsonl.progress"
+    output, progress = tmp_path / "out.jsonl", tmp_path / "out.jsonl.progress"
 
     def launch():
         with socket.create_server(("127.0.0.1", 0)) as server:
@@ -92,7 +92,7 @@ def test_two_processes_survive_a_kill(checkpoint, extract, tmp_path):
         return psutil.Popen([*launcher, *address, *job], env=environment, stderr=subprocess.PIPE, text=True)
 
     first = launch()
-    while not (journal.exists() and journal.stat().st_size > 100_000):
+    while not (progress.exists() and progress.stat().st_size > 100_000):
         assert first.poll() is None, first.stderr.read()
         time.sleep(0.01)
     workers = first.children(recursive=True)

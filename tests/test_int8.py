@@ -9,9 +9,9 @@ import torch
 from samples import make_encoder, make_records, triples
 
 import mrc_ere
-from mrc_ere import new_model, precision_mrc_ere
+from mrc_ere import new_model, runtime_mrc_ere
 from mrc_ere.int8 import Int8Encoder, cache, conversion
-from mrc_ere.precision_mrc_ere import MAX_INT8_DRIFT, fastest_precision
+from mrc_ere.runtime_mrc_ere import MAX_INT8_DRIFT, fastest_precision
 
 TEXTS = [record["text"] for record in make_records(16, seed=3)]
 
@@ -30,10 +30,10 @@ def test_int8_agrees_with_fp32_in_any_batch_and_is_converted_once(checkpoint, ex
 @pytest.mark.parametrize("kind", ["roberta", "deberta-v2", "modernbert"])
 def test_each_family_of_encoders_converts_for_any_shape(kind, tmp_path):
     model = new_model(make_records(8), make_encoder(tmp_path, kind), head_size=16).eval()
-    encode = Int8Encoder(model.encoder, model.text_encoder)
+    encode = Int8Encoder(model.encoder, model.window_builder)
     assert encode.drift() < MAX_INT8_DRIFT
     for text in "A", "Ana married Greta. " * 12:
-        inputs = model.text_encoder.inputs([model.text_encoder.whole(text)], [[5, 6]], "cpu")[0]
+        inputs = model.window_builder.inputs([model.window_builder.whole(text)], [[5, 6]], "cpu")[0]
         torch.testing.assert_close(encode(inputs), model.encoder(**inputs).last_hidden_state, atol=0.1, rtol=0)
 
 
@@ -45,16 +45,16 @@ def test_smoothing_saves_an_encoder_with_outliers(encoder, monkeypatch):
             layer.output.dense.weight *= 10
             layer.attention.output.LayerNorm.bias[0], layer.intermediate.dense.weight[:, 0] = 300, 0
             layer.output.dense.bias[0] = -300
-    assert Int8Encoder(model.encoder, model.text_encoder).drift() < MAX_INT8_DRIFT
+    assert Int8Encoder(model.encoder, model.window_builder).drift() < MAX_INT8_DRIFT
     monkeypatch.setattr(conversion, "_SMOOTHING", 0)
     monkeypatch.setattr(cache, "_find", lambda *_: None)
-    assert Int8Encoder(model.encoder, model.text_encoder).drift() > MAX_INT8_DRIFT
+    assert Int8Encoder(model.encoder, model.window_builder).drift() > MAX_INT8_DRIFT
 
 
 def test_auto_takes_int8_only_if_it_passes_the_check(checkpoint, monkeypatch):
     plain = fastest_precision(torch.device("cpu"))
     assert mrc_ere.load(checkpoint, device="cpu").precision == plain
-    monkeypatch.setattr(precision_mrc_ere, "_MIN_WEIGHTS_FOR_INT8", 0)
+    monkeypatch.setattr(runtime_mrc_ere, "_MIN_WEIGHTS_FOR_INT8", 0)
     assert mrc_ere.load(checkpoint, device="cpu").precision == "int8"
     monkeypatch.setattr(Int8Encoder, "drift", lambda self: float("nan"))
     assert mrc_ere.load(checkpoint, device="cpu").precision == plain

@@ -127,7 +127,7 @@ def test_training_on_keeps_the_wordings_that_fit_and_drops_the_second_reader(gen
 def test_without_drills_the_schemas_questions_train_the_second_reader(checkpoint):
     records = make_records(8)
     model = new_model(records, checkpoint, answers_new_labels=True)
-    collate = QuestionCollator(model.text_encoder, model.questionnaire.types, drills_from_schema=True)
+    collate = QuestionCollator(model.window_builder, model.questionnaire.types, drills_from_schema=True)
     batch = collate(list(build_dataset(records, model)[0]))
     assert len(batch["drills"]) == 8 and {bool(drill.answers) for drill in batch["drills"]} == {True, False}
     model(**batch).loss.backward()
@@ -136,7 +136,7 @@ def test_without_drills_the_schemas_questions_train_the_second_reader(checkpoint
 
 def test_an_unannotated_label_is_neither_taught_as_absent_nor_scored(extract):
     model, record = extract.model, {**make_records(1)[0], "relations": []}
-    collate = QuestionCollator(model.text_encoder, model.questionnaire.types)
+    collate = QuestionCollator(model.window_builder, model.questionnaire.types)
 
     def loss(unannotated):
         return model(**collate(list(build_dataset([{**record, "unannotated": unannotated}], model)[0]))).loss.item()

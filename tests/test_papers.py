@@ -73,7 +73,7 @@ def test_relation_first_decides_for_the_whole_window(encoder, tmp_path, reader, 
 def test_fusion_ignores_padding_and_trains_in_mixed_precision(encoder, reader):
     records = make_records(8)
     model = new_model(records, encoder, reader=reader, fusion_size=15, predictor="local_and_global", head_size=16)
-    collate = QuestionCollator(model.text_encoder, model.questionnaire.types)
+    collate = QuestionCollator(model.window_builder, model.questionnaire.types)
     examples = collate(list(build_dataset(records, model)[0])[:4])["examples"]
     alone = sum(model.eval()([example]).loss for example in examples) / len(examples)
     assert model(examples).loss.item() == pytest.approx(alone.item(), rel=1e-4)

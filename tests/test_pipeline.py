@@ -140,7 +140,7 @@ def test_a_model_trained_on_whole_tokens_keeps_them_whole_in_tokenised_text_only
 
 
 def test_special_tokens_in_a_text_are_plain_text(extract):
-    pieces = extract.model.text_encoder.windows("a [SEP] b [PAD]")[0].piece_ids
+    pieces = extract.model.window_builder.windows("a [SEP] b [PAD]")[0].piece_ids
     assert not {extract.tokenizer.sep_token_id, extract.tokenizer.pad_token_id} & set(pieces)
 
 
@@ -157,7 +157,7 @@ def test_overlapping_windows_leave_no_duplicates(checkpoint, separator):
     extract = mrc_ere.load(checkpoint, "fp32")
     extract.model.config.update({"window_sentences": 2, "window_pieces": 14})
     document = separator.join([MIRA[:-1]] * 40)
-    assert len(extract.model.text_encoder.windows(document)) > 18
+    assert len(extract.model.window_builder.windows(document)) > 18
     record = extract(document)
     assert_sound(record, document)
     assert [entity["text"] for entity in record["entities"]] == ["Mira Holt", "Norvane"] * 40

@@ -17,8 +17,8 @@ import mrc_ere
 from mrc_ere import MrcEreTrainer, MrcEreTrainingArguments, RelationExtractionPipeline, new_model
 from mrc_ere.data_scripts import build_dataset
 from mrc_ere.default_model import bundle, load_default_model
-from mrc_ere.precision_mrc_ere import fastest_precision
 from mrc_ere.recipes import read_recipe
+from mrc_ere.runtime_mrc_ere import fastest_precision
 from mrc_ere.training.arguments import parse_arguments
 from mrc_ere.training.collator import QuestionCollator
 from mrc_ere.training.lora import add_lora
@@ -124,7 +124,7 @@ def test_gradient_accumulation_equals_a_larger_batch(encoder, tmp_path):
             max_grad_norm=0,
             use_cpu=True,
         )
-        collator = QuestionCollator(model.text_encoder, model.questionnaire.types)
+        collator = QuestionCollator(model.window_builder, model.questionnaire.types)
         trainer = MrcEreTrainer(model, args, train_dataset=build_dataset(records, model)[0], data_collator=collator)
         trainer.train()
         trainer.save_model()
@@ -191,7 +191,7 @@ def test_two_processes_train_and_evaluate_every_record_once(train_flags, tmp_pat
 
 def test_what_a_partial_record_omits_stays_out_of_the_loss(extract):
     model, record = extract.model, make_records(1)[0]
-    collate = QuestionCollator(model.text_encoder, model.questionnaire.types)
+    collate = QuestionCollator(model.window_builder, model.questionnaire.types)
 
     def loss(**fields):
         return model(**collate([build_dataset([{**record, **fields}, record], model)[0][0]])).loss.item()

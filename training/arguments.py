@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from transformers import HfArgumentParser, TrainingArguments
 
-from mrc_ere.errors_mrc_ere import InputError, located, require_choice, suggest
-from mrc_ere.precision_mrc_ere import fastest_precision
 from mrc_ere.recipes import read_recipe
+from mrc_ere.records_mrc_ere import InputError, located, require_choice, suggest
+from mrc_ere.runtime_mrc_ere import fastest_precision
 
 HEAD_LEARNING_RATE = 7e-4
 JOIN_SHARE = 0.4

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mrc_ere.encoding_mrc_ere import TextEncoder
-from mrc_ere.examples_mrc_ere import Drill, Example
-from mrc_ere.schema_mrc_ere import Label
+from mrc_ere.questions_mrc_ere import Drill, Example
+from mrc_ere.records_mrc_ere import Label
+from mrc_ere.windows_mrc_ere import WindowBuilder
 
 from .augmentation import Row, join_rows, swap_names
 
@@ -20,7 +20,7 @@ class QuestionCollator:
     the batches, rows are joined. Each row gives one of its drills, or with `drills_from_schema` one of its questions.
     """
 
-    text_encoder: TextEncoder
+    window_builder: WindowBuilder
     types: list[Label]
     join_share: float = 0.0
     swap_share: float = 0.0
@@ -49,14 +49,14 @@ class QuestionCollator:
             choices = [{"question": draw.choice(group["questions"]), "answers": group["answers"]} for group in groups]
         if not choices:
             return None
-        drill, window = draw.choice(choices), self.text_encoder.whole(row["context"])
+        drill, window = draw.choice(choices), self.window_builder.whole(row["context"])
         return Drill(window, drill["question"], [window.units.covering(a["start"], a["end"]) for a in drill["answers"]])
 
     def _join(self, rows: Sequence[Row], count: int) -> list[Row]:
         """Join each `count` rows, or fewer where a window is full. A whole batch is joined, to keep one length."""
         # Texts without a full stop go first, since in a document only those run into the next.
         ordered = sorted(rows, key=lambda row: row["context"][-1] in ".!?。")
-        room = self.text_encoder.config.window_pieces
+        room = self.window_builder.config.window_pieces
         while count > 2 and count * min(row["length"] for row in rows) > room:
             count //= 2
         joined: list[Row] = []
@@ -72,7 +72,7 @@ class QuestionCollator:
         return joined
 
     def _example(self, row: Row) -> Example:
-        window = self.text_encoder.whole(row["context"])
+        window = self.window_builder.whole(row["context"])
 
         def units_of(span: Row) -> tuple[int, int]:
             return window.units.covering(span["start"], span["end"])

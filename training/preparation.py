@@ -1,7 +1,6 @@
 """Everything that happens before the first step: the data, the model, and the output folder."""
 
 import random
-import shutil
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -11,19 +10,18 @@ from typing import Any
 import numpy as np
 from transformers import PreTrainedConfig
 
-from mrc_ere.apps.loading import load_model, loading_errors
-from mrc_ere.apps.reporting import report_omissions
 from mrc_ere.configuration_mrc_ere import CHOSEN_ON_VALIDATION, MrcEreConfig
 from mrc_ere.data_scripts import Omissions, hold_out, infer_schema, read_annotations
 from mrc_ere.data_scripts.annotations import load_splits
 from mrc_ere.data_scripts.schema_inference import mentions_of
-from mrc_ere.errors_mrc_ere import InputError
+from mrc_ere.default_model.loading import load_model
 from mrc_ere.modeling_mrc_ere import MrcEreModel
-from mrc_ere.records_mrc_ere import Record
+from mrc_ere.records_mrc_ere import InputError, Record
 from mrc_ere.schema_mrc_ere import SchemaSource
-from mrc_ere.sentences_mrc_ere import sentence_starts
+from mrc_ere.storage.checkpoints import loading_errors
+from mrc_ere.text_mrc_ere import sentence_starts
 
-from .arguments import DataArguments, HardwareArguments, MrcEreTrainingArguments
+from .arguments import DataArguments, MrcEreTrainingArguments
 
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
@@ -43,11 +41,10 @@ _SWITCHES_WITH_WEIGHTS = (
 )
 
 
-def read_splits(data: DataArguments, args: MrcEreTrainingArguments) -> dict[str, list[Record]]:
+def read_splits(data: DataArguments, args: MrcEreTrainingArguments, omissions: Omissions) -> dict[str, list[Record]]:
     """The "train" records, and the "validation" and "test" records if there are to be any."""
     if not data.train_file and not data.dataset_name:
         raise InputError("nothing to train on. Give --train_file or --dataset_name.")
-    omissions = Omissions()
     splits = {}
     if not data.train_file:
         splits = load_splits(str(data.dataset_name), data.dataset_config_name, data.input_format, omissions)
@@ -56,8 +53,6 @@ def read_splits(data: DataArguments, args: MrcEreTrainingArguments) -> dict[str,
     for split, files in ("train", data.train_file), ("validation", data.validation_file), ("test", data.test_file):
         if files:
             splits[split] = read_annotations(*files, format=data.input_format, omissions=omissions)
-    if args.should_log:
-        report_omissions(omissions)
     if "train" not in splits:
         raise InputError(f"the data set {data.dataset_name!r} has no split named train")
     if data.max_train_samples and data.max_train_samples < len(splits["train"]):
@@ -127,7 +122,7 @@ def default_start(records: Sequence[Record], switches: Collection[str] = ()) -> 
 def _suit_data(records: Sequence[Record], model: MrcEreModel) -> dict[str, Any]:
     """Windows as long as the training texts, and nesting if more than a stray annotation needs it."""
     sample = random.Random(0).sample(list(records), min(len(records), 5000))
-    longest = max(model.text_encoder.count_pieces(record["text"]) for record in sample)
+    longest = max(model.window_builder.count_pieces(record["text"]) for record in sample)
     sentences = [sentence_starts(record["text"]) for record in sample]
     mentions = [mentions_of(record) for record in sample]
     overlaps = sum(
@@ -146,7 +141,7 @@ def _suit_data(records: Sequence[Record], model: MrcEreModel) -> dict[str, Any]:
     )
     return {
         "whole_tokens": not inside_tokens,
-        "window_pieces": min(max(longest, _MIN_WINDOW_PIECES), model.text_encoder.max_window_pieces),
+        "window_pieces": min(max(longest, _MIN_WINDOW_PIECES), model.window_builder.max_window_pieces),
         "window_sentences": max(usual_length, 2) if crossing else 1,
         "nested_entities": overlaps > 0.002 * sum(map(len, mentions)),
     }
@@ -165,37 +160,9 @@ def _require_distinct_wordings(model: MrcEreModel) -> None:
     labels: dict[tuple[int, ...], Any] = {}
     for topic in model.questionnaire.topics:
         for wording in topic.wordings:
-            other = labels.setdefault(tuple(model.text_encoder.question_ids(wording)), topic)
+            other = labels.setdefault(tuple(model.window_builder.question_ids(wording)), topic)
             if other is not topic:
                 raise InputError(
                     f"the encoder reads the question {wording!r} for {topic.label!r} like one for {other.label!r}. "
                     "Give each a different 'name' or 'questions' in --schema, in words that the encoder knows."
                 )
-
-
-def find_resume_point(args: HardwareArguments) -> str | None:
-    """The checkpoint to resume from, if any. Refuses to overwrite a model unasked."""
-    folder, wanted = Path(args.output_dir), args.resume_from_checkpoint
-    if folder.is_file():
-        raise InputError(f"--output_dir {folder} is a file")
-    if wanted and wanted.lower() not in ("last", "true"):
-        if not Path(wanted, "trainer_state.json").is_file():
-            raise InputError(f"{wanted} is no training checkpoint: it has no trainer_state.json")
-        return wanted
-    # The state is written last, so a checkpoint that has it is whole.
-    whole = [state.parent for state in folder.glob("checkpoint-[0-9]*/trainer_state.json")]
-    if wanted and whole:
-        return str(max(whole, key=lambda checkpoint: int(checkpoint.name.split("-")[1])))
-    if (whole or (folder / "config.json").exists()) and not args.overwrite_output_dir:
-        raise InputError(
-            f"{folder} already holds a model. Choose another --output_dir, go on with --resume_from_checkpoint last, "
-            "or replace it with --overwrite_output_dir."
-        )
-    return None
-
-
-def remove_old_checkpoints(args: HardwareArguments) -> None:
-    """Clear an overwritten run's checkpoints, which a later resume would mistake for this run's."""
-    if args.should_save and args.overwrite_output_dir:
-        for checkpoint in Path(args.output_dir).glob("checkpoint-[0-9]*"):
-            shutil.rmtree(checkpoint)

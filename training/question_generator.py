@@ -22,15 +22,14 @@ from transformers import (
     set_seed,
 )
 
-from mrc_ere.apps.loading import loading_errors
-from mrc_ere.apps.reporting import quiet_libraries
-from mrc_ere.data_scripts.files import read_text
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.memory_mrc_ere import keep_freed_memory
 from mrc_ere.modeling_mrc_ere import load_encoder
+from mrc_ere.records_mrc_ere import InputError
+from mrc_ere.runtime_mrc_ere import keep_freed_memory
+from mrc_ere.storage.checkpoints import loading_errors
+from mrc_ere.storage.files import read_text
 
 from .arguments import HardwareArguments, flag
-from .preparation import find_resume_point, remove_old_checkpoints
+from .output_folder import find_resume_point, remove_old_checkpoints
 
 MAX_QUESTION_PIECES = 64
 
@@ -110,7 +109,6 @@ def main(argv: Sequence[str]) -> None:
     (args,) = parser.parse_args_into_dataclasses(argv, look_for_args_file=False)
     if not (args.source_file and args.target_file):
         raise InputError("nothing to train on. Give --source_file and --target_file.")
-    quiet_libraries()
     keep_freed_memory()
     resume_point = find_resume_point(args)
     pairs = read_pairs(args.source_file, args.target_file)

@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any
 
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.records_mrc_ere import InputError, Record, Span
 
 # Each item is its label, then whatever else has to match.
 Items = set[tuple[str, Hashable]]

@@ -13,16 +13,15 @@ from torch import nn
 from tqdm import tqdm
 from transformers import Trainer, TrainingArguments
 
+from mrc_ere.card_mrc_ere import EXAMPLES, push_model, write_card
 from mrc_ere.configuration_mrc_ere import CHOSEN_ON_VALIDATION, MrcEreConfig
 from mrc_ere.decoding_mrc_ere import scale_scores
-from mrc_ere.errors_mrc_ere import InputError
 from mrc_ere.extraction_mrc_ere import interview_documents, read_document, write_record
-from mrc_ere.hub_mrc_ere import EXAMPLES, push_model, write_card
 from mrc_ere.interview_mrc_ere import Interview, Listener, Request
 from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.pipeline_mrc_ere import RelationExtractionPipeline
-from mrc_ere.precision_mrc_ere import encoder_in
-from mrc_ere.records_mrc_ere import Record
+from mrc_ere.records_mrc_ere import InputError, Record
+from mrc_ere.runtime_mrc_ere import encoder_in
 
 from .arguments import HEAD_LEARNING_RATE, JOIN_SHARE, SWAP_SHARE, MrcEreTrainingArguments
 from .augmentation import collect_names
@@ -79,7 +78,7 @@ class MrcEreTrainer(Trainer):
             shares = getattr(args, "join_share", JOIN_SHARE), getattr(args, "swap_share", SWAP_SHARE)
             names = collect_names(rows["entities"])
             drilling = model.new_label_reader is not None and not any(rows["drills"])
-            collator = QuestionCollator(model.text_encoder, model.questionnaire.types, *shares, names, drilling)
+            collator = QuestionCollator(model.window_builder, model.questionnaire.types, *shares, names, drilling)
             kwargs.setdefault("data_collator", collator)
         use_cheap_dropout(model)
         super().__init__(model, args, **kwargs)
@@ -171,7 +170,7 @@ class MrcEreTrainer(Trainer):
         quiet = self.args.disable_tqdm or not self.is_world_process_zero()
         for start in tqdm(range(0, len(share), _RECORDS_PER_GROUP), "Evaluating", leave=False, delay=2, disable=quiet):
             texts = [record["text"] for record in share[start : start + _RECORDS_PER_GROUP]]
-            documents = [read_document(text, model.text_encoder) for text in texts]
+            documents = [read_document(text, model.window_builder) for text in texts]
             interviewed = interview_documents(interview, documents, Request(threshold))
             for document, findings in zip(documents, interviewed, strict=True):
                 predicted.append(write_record(document, findings, schema, model.config.nested_entities))

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, EncoderDecoderModel
 
-from mrc_ere.apps.loading import loading_errors
-from mrc_ere.errors_mrc_ere import InputError
 from mrc_ere.questions_mrc_ere import UNTYPED_NAME
+from mrc_ere.records_mrc_ere import InputError
 from mrc_ere.schema_mrc_ere import RelationType, Schema
+from mrc_ere.storage.checkpoints import loading_errors
 
 # A generator copies everyday words better than braces, so these stand in for the slots.
 _HEAD_STAND_INS = ("John", "Mary", "David")

@@ -7,31 +7,31 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from mrc_ere.apps.destination import open_folder, open_output
-from mrc_ere.errors_mrc_ere import InputError
+from mrc_ere.records_mrc_ere import InputError
+from mrc_ere.storage.outputs import open_folder, open_output
 
 # Each writer takes the records, where to write, and an empty graph to merge them in if it needs one.
 WRITERS = {
-    "jsonl": "listings.write_jsonl",
-    "table": "listings.write_table",
-    "csv": "listings.write_csv",
-    "html": "page.write_html",
-    "graphml": "graphml.write_graphml",
-    "ttl": "turtle.write_turtle",
-    "neo4j": "neo4j.write_neo4j",
-    "label-studio": "label_studio.write_label_studio",
+    "jsonl": "apps.formats.listings.write_jsonl",
+    "table": "apps.formats.listings.write_table",
+    "csv": "apps.formats.listings.write_csv",
+    "html": "graph.formats.page.write_html",
+    "graphml": "graph.formats.graphml.write_graphml",
+    "ttl": "graph.formats.turtle.write_turtle",
+    "neo4j": "graph.formats.neo4j.write_neo4j",
+    "label-studio": "apps.formats.label_studio.write_label_studio",
 }
 _BY_SUFFIX = {".csv": "csv", ".html": "html", ".graphml": "graphml", ".ttl": "ttl"}
 
 
 def find_writer(format: str) -> Callable[..., None]:
-    module, function = WRITERS[format].split(".")
-    return getattr(import_module(f"{__name__}.{module}"), function)
+    module, function = WRITERS[format].rsplit(".", 1)
+    return getattr(import_module(f"mrc_ere.{module}"), function)
 
 
 def choose_writer(options: Namespace, on_terminal: str = "jsonl") -> Callable[[Iterable[dict[str, Any]]], None]:
     """Check the output flags now, before any slow work, and return the function that writes."""
-    from mrc_ere.apps.graph import Graph
+    from mrc_ere.graph.graph import Graph
 
     output = options.output
     default = _BY_SUFFIX.get(Path(output).suffix.lower()) if output else on_terminal if sys.stdout.isatty() else None

@@ -4,12 +4,12 @@ import sys
 from collections.abc import Iterable
 from typing import Any, TextIO
 
-from mrc_ere.apps.graph import Graph
 from mrc_ere.data_scripts.formats.tools import LABEL_STUDIO_UNTYPED
+from mrc_ere.graph.formats.markup import escape
+from mrc_ere.graph.graph import Graph
 from mrc_ere.records_mrc_ere import Record, Span
 
 from .listings import other_fields, to_json
-from .markup import escape
 
 
 def write_label_studio(records: Iterable[Record], file: TextIO, graph: Graph) -> None:

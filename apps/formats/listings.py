@@ -6,8 +6,9 @@ import math
 from collections.abc import Iterable
 from typing import Any, TextIO
 
-from mrc_ere.apps.graph import Graph, document_id, sentences_of
 from mrc_ere.apps.tables import format_table, printable
+from mrc_ere.graph.formats.markup import as_cell
+from mrc_ere.graph.graph import Graph, document_id, sentences_of
 from mrc_ere.records_mrc_ere import Record
 
 _SHOWN_TEXT = 200
@@ -62,11 +63,6 @@ def write_table(records: Iterable[Record], file: TextIO, graph: Graph) -> None:
         if others := [name for name in dict.fromkeys(map(named, record["entities"])) if name not in related]:
             file.write(f"  also: {printable(', '.join(others))}\n")
         file.write("\n")
-
-
-def as_cell(value: Any) -> Any:
-    """A spreadsheet would run a text that starts like a formula. An apostrophe in front keeps it text."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@", "'")) else value
 
 
 def write_csv(records: Iterable[Record], file: TextIO, graph: Graph) -> None:

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import Record
+from mrc_ere.records_mrc_ere import InputError, Record
 
 from .draft import Omissions
 from .tokenised import read_docred, read_dygie, read_fewrel, read_spert

@@ -7,9 +7,8 @@ from itertools import combinations, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from mrc_ere.data_scripts.files import read_text
-from mrc_ere.errors_mrc_ere import InputError, located
-from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.records_mrc_ere import InputError, Record, Span, located
+from mrc_ere.storage.files import read_text
 
 from .draft import Draft, Omissions, casts_doubt, linked
 from .offsets import Stated, recount

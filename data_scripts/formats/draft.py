@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.records_mrc_ere import InputError, Record, Span
 
 _NO_RELATION = re.compile(r"no[ _-]?rel(ation)?|none|n/?a|not[ _-]?related|unrelated", re.IGNORECASE)
 _DOUBT = re.compile(

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, product
 from typing import NamedTuple
 
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import check_offset
+from mrc_ere.records_mrc_ere import InputError, check_offset
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 # Scripts from here on are written without spaces, so any two characters may lie in different words.

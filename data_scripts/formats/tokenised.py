@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate, chain
 from typing import Any
 
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.records_mrc_ere import InputError, Record, Span
 
 from .draft import Draft, Omissions, nearest_pair, pick
 

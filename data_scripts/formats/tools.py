@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.records_mrc_ere import InputError, Record, Span
 
 from .draft import Draft, Omissions, casts_doubt, linked, pick
 from .offsets import Stated, recount

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.storage.csv_files import column_key
 
 from .draft import Draft, Omissions, nearest_pair
 from .offsets import find_name
@@ -47,10 +48,6 @@ def read_casrel(sentence: Mapping[str, Any], omissions: Omissions) -> Iterator[R
     for head, label, tail in sentence["triple_list"]:
         _relate(draft, head, label, tail, None, None)
     yield draft.finish()
-
-
-def column_key(name: str) -> str:
-    return "_".join(name.lower().split())
 
 
 def is_table_row(row: Mapping[str, Any]) -> bool:

@@ -14,7 +14,7 @@ import mrc_ere
 from mrc_ere import train
 from mrc_ere.apps.reporting import reporting_errors
 from mrc_ere.default_model import bundle
-from mrc_ere.routing_mrc_ere import NEW_RELATION_WORDINGS
+from mrc_ere.labels_mrc_ere import NEW_RELATION_WORDINGS
 from mrc_ere.schema_mrc_ere import fill_name
 from mrc_ere.training.calibration import LOWEST_SCORE, calibrate
 from mrc_ere.training.scoring import judge

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mrc_ere.data_scripts import Omissions, read_annotations
-from mrc_ere.data_scripts.files import read_text
 from mrc_ere.records_mrc_ere import Record
+from mrc_ere.storage.files import read_text
 
 from . import FOLDER, own_label, table
 from .drills import DrillWriter, attributes, marked_types, other_names, wordings

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from mrc_ere.labels_mrc_ere import NEW_RELATION_WORDINGS, NEW_TYPE_WORDINGS
 from mrc_ere.records_mrc_ere import Record
-from mrc_ere.routing_mrc_ere import NEW_RELATION_WORDINGS, NEW_TYPE_WORDINGS
 from mrc_ere.schema_mrc_ere import fill_name
 
 from . import FOLDER, table

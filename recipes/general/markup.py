@@ -13,8 +13,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from mrc_ere.errors_mrc_ere import InputError, located
-from mrc_ere.records_mrc_ere import Record
+from mrc_ere.records_mrc_ere import InputError, Record, located
 
 # For each mark the entity type, and the narrower names that drills ask for.
 KINDS: dict[str, tuple[str, tuple[str, ...]]] = {

@@ -4,37 +4,17 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors import SafetensorError
 from transformers import PreTrainedConfig
 
-from mrc_ere.configuration_mrc_ere import TASK, MrcEreConfig
-from mrc_ere.default_model import load_default_model
-from mrc_ere.errors_mrc_ere import InputError
+from mrc_ere.configuration_mrc_ere import MrcEreConfig
 from mrc_ere.modeling_mrc_ere import MrcEreModel
-from mrc_ere.pipeline_mrc_ere import RelationExtractionPipeline
+from mrc_ere.records_mrc_ere import InputError
 
 
-def load(
-    model: str | os.PathLike[str] | None = None, precision: str = "auto", *, revision: str | None = None, **options: Any
-) -> RelationExtractionPipeline:
-    """The pipeline for a checkpoint's folder or Hub name, or for the default model.
-
-    Args:
-        model: The checkpoint. None of the code that it carries is run.
-        precision: "auto", "fp32", "bf16", "fp16" or "int8".
-        revision: A branch, tag or commit on the Hub.
-        options: `device`, and defaults for `schema`, `threshold`, `explain` and `batch_size`.
-    """
-    return RelationExtractionPipeline(load_model(model, revision), task=TASK, precision=precision, **options)
-
-
-def load_model(source: str | os.PathLike[str] | None, revision: str | None = None) -> MrcEreModel:
-    if source is None:
-        with loading_errors("the default model"):
-            return load_default_model()
+def load_checkpoint(source: str | os.PathLike[str], revision: str | None = None) -> MrcEreModel:
     name, path = str(source), Path(source)
     if path.exists() and not (path / "config.json").is_file():
         raise InputError(f"{name} is no checkpoint: expected a folder with a config.json")

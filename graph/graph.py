@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import TYPE_CHECKING, NamedTuple
 
-from mrc_ere.data_scripts.files import AnyPath
 from mrc_ere.records_mrc_ere import Record, Span
-from mrc_ere.sentences_mrc_ere import sentence_starts
+from mrc_ere.storage.files import AnyPath
+from mrc_ere.text_mrc_ere import sentence_starts
 
 from .names import Name, find_full_names, identifies, is_pronoun, name_of, read_aliases, words_of
 

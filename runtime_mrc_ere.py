@@ -1,6 +1,8 @@
-"""Chooses the number format in which the encoder runs."""
+"""How the encoder runs on this machine: its number format, and the memory that it leaves behind."""
 
 import copy
+import ctypes
+import platform
 import warnings
 from contextlib import suppress
 from functools import partial
@@ -10,9 +12,9 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
-from .encoding_mrc_ere import TextEncoder
-from .errors_mrc_ere import InputError, require_choice
 from .readers_mrc_ere import Encode
+from .records_mrc_ere import InputError, require_choice
+from .windows_mrc_ere import WindowBuilder
 
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 # The mean cosine distance from fp32 that int8 may have. At 0.01, RoBERTa lost 0.7 relation F1.
@@ -30,30 +32,30 @@ def fastest_precision(device: torch.device) -> str:
     return "fp32"
 
 
-def choose_encoder(encoder: nn.Module, text_encoder: TextEncoder, precision: str) -> tuple[str, Encode]:
+def choose_encoder(encoder: nn.Module, window_builder: WindowBuilder, precision: str) -> tuple[str, Encode]:
     """The precision that runs, which for "auto" is the fastest sound one, and the encoder as a function in it."""
     require_choice("precision", precision, ["auto", "int8", *DTYPES])
     if precision == "int8":
-        encode, drift = _int8_encoder(encoder, text_encoder)
+        encode, drift = _int8_encoder(encoder, window_builder)
         if not drift <= MAX_INT8_DRIFT:
             warnings.warn(f"int8 drifts from fp32 by {drift:.3f} on this model, which costs accuracy", stacklevel=2)
         return precision, encode
     if precision == "auto":
         if sum(w.numel() for name, w in encoder.named_parameters() if "embed" not in name) >= _MIN_WEIGHTS_FOR_INT8:
             with suppress(InputError):
-                encode, drift = _int8_encoder(encoder, text_encoder)
+                encode, drift = _int8_encoder(encoder, window_builder)
                 if drift <= MAX_INT8_DRIFT:
                     return "int8", encode
         precision = fastest_precision(next(encoder.parameters()).device)
     return precision, encoder_in(encoder, precision)
 
 
-def _int8_encoder(encoder: nn.Module, text_encoder: TextEncoder) -> tuple[Encode, float]:
+def _int8_encoder(encoder: nn.Module, window_builder: WindowBuilder) -> tuple[Encode, float]:
     if not next(encoder.parameters()).is_cpu:
         raise InputError("int8 runs only on a CPU")
     try:
         # By name, since an import statement would make every checkpoint require the package.
-        encode = import_module("mrc_ere.int8").Int8Encoder(encoder, text_encoder)
+        encode = import_module("mrc_ere.int8").Int8Encoder(encoder, window_builder)
         return encode, encode.drift()
     except ImportError as error:
         raise InputError(f"int8 needs the mrc-ere package with its dependencies: {error}") from error
@@ -78,3 +80,21 @@ def frozen_copy(encoder: PreTrainedModel, dtype: torch.dtype) -> PreTrainedModel
     # Handing deepcopy the converted weights spares it a full-size copy of each.
     converted = {id(p): nn.Parameter(p.detach().to(dtype), requires_grad=False) for p in encoder.parameters()}
     return copy.deepcopy(encoder, converted)
+
+
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+# From malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def keep_freed_memory() -> None:
+    """Reuse large blocks. Otherwise each gradient goes back to the kernel, which costs a fifth of a training step."""
+    if _GLIBC:
+        _GLIBC.mallopt(_M_MMAP_MAX, 0)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, -1)
+
+
+def release_freed_memory() -> None:
+    """Give back the gaps that batches of ever-changing shapes leave in the heap: a gigabyte over a long document."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)

@@ -6,13 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
-from mrc_ere.data_scripts.csv_files import read_csv_rows
-from mrc_ere.data_scripts.files import CSV_SUFFIXES, AnyPath, read_text, suffix_of
-from mrc_ere.data_scripts.formats.triples import column_key
-from mrc_ere.errors_mrc_ere import InputError, located
-from mrc_ere.records_mrc_ere import Span
-from mrc_ere.tagger_labels_mrc_ere import kind_of
-from mrc_ere.yaml_mrc_ere import line_of, parse_yaml
+from mrc_ere.labels_mrc_ere import kind_of
+from mrc_ere.records_mrc_ere import InputError, Span, located
+from mrc_ere.schema_mrc_ere import line_of, parse_yaml
+from mrc_ere.storage.csv_files import column_key, read_csv_rows
+from mrc_ere.storage.files import CSV_SUFFIXES, AnyPath, read_text, suffix_of
 
 # A type and the words of a name.
 Name = tuple[str | None, tuple[str, ...]]

@@ -7,11 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from mrc_ere.apps.destination import create_text
-from mrc_ere.apps.graph import Edge, Graph, Node
+from mrc_ere.graph.formats.markup import as_cell
+from mrc_ere.graph.graph import Edge, Graph, Node
 from mrc_ere.records_mrc_ere import Record
-
-from .listings import as_cell
+from mrc_ere.storage.outputs import create_text
 
 _HEADER = """\
 // Copy nodes.csv and edges.csv into Neo4j's import folder, then: cypher-shell --file import.cypher

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import Record
+from mrc_ere.records_mrc_ere import InputError, Record
+from mrc_ere.storage.outputs import create_text
 
-from .destination import create_text
 from .formats.listings import to_json
 
 
-class Journal:
+class Progress:
     """A file of JSON Lines: what the job is, then each record that is done.
 
     Attributes:
@@ -47,8 +46,8 @@ class Journal:
 
 
 @contextmanager
-def open_journal(output: str, job: dict[str, str], restart: bool) -> Iterator[Journal]:
-    """The journal beside `output`. It is removed if no error interrupts."""
+def open_progress(output: str, job: dict[str, str], restart: bool) -> Iterator[Progress]:
+    """The progress beside `output`. It is removed if no error interrupts."""
     path = Path(f"{Path(output).resolve()}.progress")
     lock = FileLock(f"{path}.lock", blocking=False)
     try:
@@ -56,7 +55,7 @@ def open_journal(output: str, job: dict[str, str], restart: bool) -> Iterator[Jo
         with lock:
             if restart:
                 path.unlink(missing_ok=True)
-            yield Journal(path, job)
+            yield Progress(path, job)
             path.unlink()
     except Timeout:
         raise InputError(f"another run is writing {output}") from None

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import TextIO
 from urllib.parse import quote
 
-from mrc_ere.apps.graph import Graph, evidence_of
+from mrc_ere.graph.graph import Graph, evidence_of
 from mrc_ere.records_mrc_ere import Record
 
 _PREFIXES = """\

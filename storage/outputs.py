@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, TextIO
 
-from mrc_ere.errors_mrc_ere import InputError
+from mrc_ere.records_mrc_ere import InputError
 
 # A lone surrogate has no UTF-8 form. Its backslash escape is valid JSON.
 _ON_SURROGATE = "backslashreplace"

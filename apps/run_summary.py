@@ -7,8 +7,8 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from mrc_ere.data_scripts.files import read_text
-from mrc_ere.errors_mrc_ere import InputError
+from mrc_ere.records_mrc_ere import InputError
+from mrc_ere.storage.files import read_text
 
 from .tables import format_table
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TextIO
 
-from mrc_ere.apps.graph import Graph, evidence_of
+from mrc_ere.graph.graph import Graph, evidence_of
 from mrc_ere.records_mrc_ere import Record
 
 from .markup import escape

@@ -4,8 +4,7 @@ import csv
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import MAX_TEXT_LENGTH
+from mrc_ere.records_mrc_ere import MAX_TEXT_LENGTH, InputError
 
 from .files import AnyPath, Row, open_text
 
@@ -54,3 +53,7 @@ def read_csv_rows(path: AnyPath, is_header: Callable[[dict[str, str]], bool], ex
                 yield Row(place, InputError(f"{problem}. The line is cut, or a cell with {separator!r} needs quotes."))
             else:
                 yield Row(place, dict(zip(names, cells, strict=False)))
+
+
+def column_key(name: str) -> str:
+    return "_".join(name.lower().split())

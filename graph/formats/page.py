@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TextIO
 
-from mrc_ere.apps.graph import Graph
+from mrc_ere.graph.graph import Graph
 from mrc_ere.records_mrc_ere import Record
 
 from .drawing import colour_of, draw_graph

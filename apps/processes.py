@@ -16,7 +16,7 @@ _CHARACTERS_PER_SHARE = 80_000
 _CHARACTERS_PER_RECORD = 40
 
 
-class Team:
+class Processes:
     """This process and its peers. Each reads all of the input, and extracts from its shares."""
 
     def __init__(self) -> None:
@@ -29,7 +29,7 @@ class Team:
             # The others wait while one reads a very long document.
             state = PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(days=1))
             self.rank, self.device = state.process_index, state.device
-            disband_at_exit()
+            end_group_at_exit()
 
     def gather(self, value: Value) -> list[Value]:
         """Every process's value, by rank."""
@@ -49,7 +49,7 @@ class Team:
             yield from chain.from_iterable(self.gather(pipeline(dealt[self.rank]) if self.rank < len(dealt) else []))
 
 
-def disband_at_exit() -> None:
+def end_group_at_exit() -> None:
     """End the process group's threads in time. One that frees a tensor while Python shuts down aborts the process."""
     from torch import distributed
 

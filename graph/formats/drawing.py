@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from zlib import crc32
 
-from mrc_ere.apps.graph import Edge, Node
-from mrc_ere.tagger_labels_mrc_ere import kind_of
+from mrc_ere.graph.graph import Edge, Node
+from mrc_ere.labels_mrc_ere import kind_of
 
 from .markup import escape
 

@@ -1,61 +1,31 @@
 """Streams the texts to extract from: files, folders, stdin, JSON Lines, and columns of CSV or parquet."""
 
 import re
-import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from mrc_ere.data_scripts.csv_files import read_csv_rows
-from mrc_ere.data_scripts.files import (
+from mrc_ere.records_mrc_ere import MAX_TEXT_LENGTH, InputError
+from mrc_ere.storage.csv_files import column_key, read_csv_rows
+from mrc_ere.storage.files import (
     CSV_SUFFIXES,
     JSON_SUFFIXES,
     Row,
-    files_in,
     open_text,
     parse_json_rows,
     read_json_rows,
     read_parquet_rows,
     suffix_of,
 )
-from mrc_ere.data_scripts.formats.triples import column_key
-from mrc_ere.errors_mrc_ere import InputError
-from mrc_ere.records_mrc_ere import MAX_TEXT_LENGTH
 
 _READ_IN_FOLDERS = {".txt", ".text", ".md", ".rst", "", ".parquet", *JSON_SUFFIXES, *CSV_SUFFIXES}
 _JSON_START = re.compile(r'\s*(\{\s*("|$)|\[\s*(["{]|$))')
 
 
-def find_files(sources: Sequence[str], output: str | None) -> list[tuple[Path, str]]:
-    """Each file to read, with its id. Names on stderr the files of a folder that are skipped."""
-    written = (
-        {Path(f"{output}{end}").resolve() for end in ("", ".partial", ".progress", ".progress.lock")}
-        if output
-        else set()
-    )
-    files = []
-    for source in sources:
-        path = Path(source)
-        if source != "-" and not path.exists():
-            raise InputError(f"{source}: no such file or folder. To pass a text itself, use --text.")
-        if not path.is_dir():
-            if path.resolve() in written:
-                raise InputError(f"{source} is also the output, which would replace it")
-            files.append((path, path.as_posix()))
-            continue
-        count = len(files)
-        for file in files_in(path):
-            if not written.isdisjoint([file.resolve(), file.resolve().parent]):
-                print(f"skipped {file}: it is this command's output", file=sys.stderr)
-            elif suffix_of(file) not in _READ_IN_FOLDERS or not file.is_file():
-                print(f"skipped {file}: not a text, JSON, CSV or parquet file", file=sys.stderr)
-            else:
-                # Two folders may hold the same names, so with several sources an id keeps its folder.
-                files.append((file, (file.relative_to(path) if len(sources) == 1 else file).as_posix()))
-        if len(files) == count:
-            raise InputError(f"{source}: the folder has no text, JSON, CSV or parquet file")
-    return files
+def is_readable(path: Path) -> bool:
+    """Whether a file that lies in a folder counts as a document."""
+    return suffix_of(path) in _READ_IN_FOLDERS
 
 
 def read_inputs(path: Path, name: str, text_column: str) -> Iterator[Row]:

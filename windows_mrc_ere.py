@@ -11,7 +11,7 @@ from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
 from .configuration_mrc_ere import MrcEreConfig
-from .errors_mrc_ere import InputError
+from .records_mrc_ere import InputError
 from .text_mrc_ere import Units, cut_windows, find_seams, find_sentences, is_tokenised, respace, split_units
 
 
@@ -67,7 +67,7 @@ class _Template:
         return ids, type_ids, start
 
 
-class TextEncoder:
+class WindowBuilder:
     """Cuts texts into windows and builds padded encoder inputs. Threads may share one."""
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, config: MrcEreConfig) -> None:

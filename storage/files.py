@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from mrc_ere.errors_mrc_ere import InputError
+from mrc_ere.records_mrc_ere import InputError
 
 AnyPath = str | os.PathLike[str]
 

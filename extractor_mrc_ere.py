@@ -7,15 +7,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .casting_mrc_ere import Cast, place_entities
-from .encoding_mrc_ere import Window
-from .errors_mrc_ere import InputError
 from .interview_mrc_ere import Findings, Interview, Request, Triple
+from .labels_mrc_ere import find_routes, match_type
 from .questions_mrc_ere import Questionnaire
 from .readers_mrc_ere import Encode
-from .records_mrc_ere import Span
-from .routing_mrc_ere import find_routes
-from .schema_mrc_ere import Label, Schema
-from .tagger_labels_mrc_ere import match_type
+from .records_mrc_ere import InputError, Label, Span
+from .schema_mrc_ere import Schema
+from .windows_mrc_ere import Window
 
 if TYPE_CHECKING:
     from .modeling_mrc_ere import MrcEreModel
@@ -28,7 +26,7 @@ _DIRECTION_MARGIN = 0.2
 MAX_NEW_TYPES = 200
 
 
-class Plan:
+class Extractor:
     """Interviews windows for the labels of `wanted`, or without them for those that the model shows unasked."""
 
     def __init__(self, model: "MrcEreModel", encode: Encode, wanted: Schema | None) -> None:
@@ -37,7 +35,7 @@ class Plan:
         if wanted is None:
             shown = {label: r for label, r in self._trained.relations.items() if label not in self.config.on_request}
             wanted = replace(self._trained, relations=shown)
-        self.wanted = wanted
+        self.schema = wanted
         self._routes = find_routes(wanted, self._trained, self.config.answers_new_labels)
         self._type_names: dict[Label, str] = {known: label for label, known in self._routes.types.items()}
         self._relation_names = defaultdict(list)
@@ -46,7 +44,7 @@ class Plan:
 
         # Types compete for words and inform the relations, so all of them are asked.
         self._usual = Interview(model, model.questionnaire, encode, relations=self._relation_names)
-        self.briefing = self._usual.briefing
+        self.prepared = self._usual.prepared
 
         def asking(schema: Schema) -> Interview:
             return Interview(model, Questionnaire(schema, both_directions=False), encode, new_labels=True)
@@ -60,10 +58,10 @@ class Plan:
 
     def match_type(self, label: str) -> str:
         """The type that a given entity's label means."""
-        if label in self._trained.entities and label not in self.wanted.entities:
+        if label in self._trained.entities and label not in self.schema.entities:
             return self._type_names.get(label, label)
         with suppress(InputError):
-            return match_type(label, self.wanted.entities)
+            return match_type(label, self.schema.entities)
         known = match_type(label, self._trained.entities)
         return self._type_names.get(known, known)
 

@@ -1,0 +1,1 @@
+"""Records to a knowledge graph: its nodes, facts, queries and formats."""

@@ -1,0 +1,1 @@
+"""What several folders need: opening files, writing them safely, and loading a checkpoint."""
