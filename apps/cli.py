@@ -25,7 +25,10 @@ def build_parser() -> argparse.ArgumentParser:
 
     extract = command("extract", "extracting", "Extract one record for each input, in order.")
     extract.add_argument(
-        "files", nargs="*", metavar="FILE", help="text, JSON Lines, CSV or parquet; a folder; - for stdin"
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="text, PDF, HTML, DOCX, Markdown, e-mail, JSON Lines, CSV, xlsx or parquet; a folder; - for stdin",
     )
     extract.add_argument("--text-column", default="text", metavar="NAME", help="the column or field with the text")
     extract.add_argument("--text", action="append", default=[], help="a text to read; may be repeated")
@@ -33,6 +36,7 @@ def build_parser() -> argparse.ArgumentParser:
     extract.add_argument("--explain", action="store_true", help="add the questions behind each relation")
     extract.add_argument("--batch-size", type=_positive, metavar="N", help="the most inputs to read ahead")
     extract.add_argument("--restart", action="store_true", help="discard an unfinished run's progress")
+    _add_encoding(extract)
     _add_model(extract)
     _add_output(extract)
 
@@ -49,13 +53,15 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate = command("evaluate", "evaluating", "Predict on an annotation file and score the result.")
     evaluate.add_argument("file", metavar="FILE")
     evaluate.add_argument("--json", action="store_true", help="print JSON, with scores as fractions of 1")
-    evaluate.add_argument("--gold-heads", action="store_true", help="ask about the annotated entities")
-    evaluate.add_argument("--vote", choices=["probabilities", "tags", "best"], help="default: as in training")
-    evaluate.add_argument("--tails", choices=["entities", "spans"], help="default: as in training")
-    evaluate.add_argument("--wordings", type=_positive, metavar="N", help="ask only the first N wordings")
-    evaluate.add_argument("--predictor-threshold", type=_fraction, metavar="T", help="0 asks every relation")
     _add_model(evaluate)
     _add_input_format(evaluate)
+    _add_encoding(evaluate)
+    papers = evaluate.add_argument_group("for the papers")
+    papers.add_argument("--gold-heads", action="store_true", help="ask about the annotated entities")
+    papers.add_argument("--vote", choices=["probabilities", "tags", "best"], help="default: as in training")
+    papers.add_argument("--tails", choices=["entities", "spans"], help="default: as in training")
+    papers.add_argument("--wordings", type=_positive, metavar="N", help="ask only the first N wordings")
+    papers.add_argument("--predictor-threshold", type=_fraction, metavar="T", help="0 asks every relation")
 
     score = command("score", "evaluating", "Score predictions against gold annotations, paired by position.")
     score.add_argument("gold", metavar="GOLD")
@@ -63,17 +69,20 @@ def build_parser() -> argparse.ArgumentParser:
     score.add_argument("--schema", metavar="FILE", help="says which relations are symmetric")
     score.add_argument("--json", action="store_true", help="print JSON, with scores as fractions of 1")
     _add_input_format(score, "GOLD's format")
+    _add_encoding(score)
 
     convert = command("convert", "converting", "Turn annotations or saved predictions into records or another format.")
     convert.add_argument("files", nargs="+", metavar="FILE", help="a file, a folder, or hf:OWNER/NAME:SPLIT")
     convert.add_argument("--threshold", type=_fraction, metavar="T", help="drop relations that score lower")
     _add_input_format(convert)
+    _add_encoding(convert)
     _add_output(convert)
 
     inspect = command("inspect", "converting", "Show counts, leaks between splits, and the schema with its questions.")
     inspect.add_argument("files", nargs="+", metavar="FILE", help="one for each split")
     inspect.add_argument("--schema", metavar="FILE", help="overrides the inferred schema")
     _add_input_format(inspect)
+    _add_encoding(inspect)
 
     gather = command("gather", "run_summary", "Give the mean and deviation of several runs, by recipe.")
     gather.add_argument("runs", nargs="+", metavar="RUN", help="a training run's folder, or saved evaluate --json")
@@ -122,6 +131,22 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--precision", choices=["auto", "fp32", "bf16", "fp16", "int8"], default="auto")
     parser.add_argument("--device", default="auto", help="cpu, cuda, cuda:1, mps and so on (default: the fastest)")
     parser.add_argument("--any-language", action="store_true", help="also read texts in other languages")
+    parser.add_argument(
+        "--no-resolve",
+        dest="resolve",
+        action="store_false",
+        help='leave "she" or "the company" in a triple, in place of the name that it stands for',
+    )
+
+
+def _add_encoding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding",
+        type=_encoding,
+        default="utf-8",
+        metavar="NAME",
+        help="of the text files to read, such as cp1252 or utf-16 (default: utf-8)",
+    )
 
 
 def _add_input_format(parser: argparse.ArgumentParser, subject: str = "the annotations' format") -> None:
@@ -146,6 +171,14 @@ def _positive(text: str) -> int:
     if int(text) < 1:
         raise argparse.ArgumentTypeError("expected 1 or more")
     return int(text)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise argparse.ArgumentTypeError(f"unknown encoding {name!r}; try utf-8, cp1252 or utf-16") from None
+    return name
 
 
 def main(argv: Sequence[str] | None = None) -> None:
