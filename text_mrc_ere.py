@@ -1,42 +1,67 @@
-"""Cuts text into sentences and units, the same way for every tokenizer.
+"""Reads plain text the same way for every tokenizer: its sentences, its units and their spacing.
 
 In doubt there is no sentence boundary: a false one loses the relations across it, while a missed one only puts two
-sentences in a window. A single line break is none, since text may be hard-wrapped.
+sentences in a window. Every rule looks only at its own surroundings, so that a remark far away in a text cannot
+change how a sentence is read.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import regex
 
+# These stand before a name, and so end no sentence.
 _TITLES = frozenset(
-    "Adm Brig Capt Cmdr Col Cpl Dr Fig Ft Gen Gov Hon Lt Maj Messrs Mr Mrs Ms Mt Pres Prof Rep Reps Rev Sen Sens "
-    "Sgt St Ste cf vs".split()
+    "Adm Amb Atty Brig Capt Cmdr Col Cpl Det Dr Drs Fig Figs Fr Ft Gen Gov Hon Insp Lt Maj Messrs Mlle Mme Mr Mrs Ms "
+    "Msgr Mt Mx Pfc Pres Prof Pvt Rep Reps Rev Rt Sen Sens Sgt St Ste Supt cf v viz vs".split()
 )
 _STATES = frozenset(
     "Ala Ariz Ark Calif Colo Conn D.C Del Fla Ga Ill Ind Kan Ky La Mass Md Mich Minn Miss Mo Mont N.C N.D N.H N.J "
     "N.M N.Y Neb Nev Okla Ore Pa R.I S.C S.D Tenn Tex Va Vt W.Va Wash Wis Wyo".split()
 )
+_LEGAL_FORMS = frozenset("Bhd Cie Co Corp Cos Inc Ltd Ltda Pte Pty Sdn".split())
 # These stand inside a sentence as well as at its end.
 _ABBREVIATIONS = _STATES.union(
-    "Apr Assn Aug Ave Blvd Bros Co Corp Dec Dept Eq Feb Inc Jan Jr Ltd No Nov Oct Sep Sept Sr Univ Vol al approx etc "
-    "no pp vol".split()
+    _LEGAL_FORMS,
+    "Apr Aug Dec Feb Jan Jul Jun Mar Nov Oct Sep Sept".split(),
+    "Acad Admin Amer Assn Assoc Asst Ave Bros Comm Dept Dir Dist Div Elec Esq Exec Govt Hosp Inst Intl Natl Pharm "
+    "Sci Secy Soc Univ Ed Eq Eqs No Nos Op Ref Sec Vol al approx ca ed eds esp est etc incl no pp vol".split(),
 )
+# "Mfg", "Blvd" and "Jr" are no words, whether or not a list has them.
+_NO_VOWEL = regex.compile(r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]+")
 # Words that are written with a capital only at the start of a sentence or in a title.
 _OPENERS = frozenset(
     "After Although An And As At But For He Her His However If In It Its Meanwhile On Our She That The Their There "
     "These They This We When While".split()
 )
+# After a stop, these open a sentence too. Without one they may be part of a name: "Plan A was dropped".
+_OPENERS_AFTER_STOP = _OPENERS.union(
+    "A About According Also Among Another Because Before Both By Despite During Each From Here How I Later Many Most "
+    "Mr Mrs Ms My Now Other Prior Several Since So Some Such Then Those Though Thus To Today Under What Why With "
+    "Yet You".split()
+)
+
+# Hardly any page has longer lines.
+_WIDEST_WRAP = 160
 
 _STOP = regex.compile(
-    # A stop and the marks that close with it, which stand apart in tokenised text.
-    r"(?P<stop>[.!?…])(?:[\"'”’»)\]]|\s{1,2}(?:'\s{0,2}'|[”’»);]))*+\s++(?P<next>\w+|\S)"
+    # A stop and what closes with it: footnotes, and marks, which stand apart in tokenised text.
+    r"(?P<stop>[.!?…])(?P<closing>(?:[\"'”’»)\]]|\s{1,2}(?:'\s{0,2}'|[”’»);])|\s{0,2}\[(?:[\d, –-]{1,20}|[a-z])\])*+)"
+    r"\s++(?P<next>\w+|\S)"
     r"|[。！？][”’」』）]*+\s*+"
     r"|(?:\n[ \t\r]*+\n|[\f\u2029])\s*+"
 )
 _WORD_BEFORE = regex.compile(r"(?r)(?P<comma>,\s*)?(?P<dotted>(?:\w\.)?(?P<word>\w+))")
+# A wrapped "May\n12." is no number of an item: that is the first of its list, or follows another.
+_ITEM_NUMBER = regex.compile(
+    r"(?r)(?:\A\s*\d{1,2}(?:\.\d{1,2})*|\n[ \t]*1|(?:\A|\n)[ \t]*\d{1,2}\. [^\n]*\n[ \t]*\d{1,2})\Z"
+)
+# Unlike a nickname or a title in quotes, speech has a word in lower case, and ends in a mark or goes on for long.
+_QUOTED_SPEECH = regex.compile(
+    r"(?:[\"“‘'«]|``) ?\p{Lu}(?=[^\"”»]{0,60}\s\p{Ll})(?:[^\"”»]{40}|[^\"”»]{0,40}[.,!?] ?[\"”’'»])"
+)
 _AFTER_WIRE_CREDIT = regex.compile(r"\(\s*(?:AFP|AP|Reuters|UPI)\s*\)\s+(?=[\p{Lu}\"“`(])")
 # A heading has no stop, but what follows it starts like a sentence. "Doped with As and" must not count.
 _AFTER_HEADING = regex.compile(
@@ -45,41 +70,182 @@ _AFTER_HEADING = regex.compile(
 
 
 def is_abbreviation(word: str) -> bool:
-    return word in _ABBREVIATIONS or word in _TITLES or (len(word) == 1 and word.isalpha())
+    usual = word.capitalize() if word.isupper() and len(word) > 2 else word
+    if usual in _ABBREVIATIONS or usual in _TITLES or word in ("CO", "DR", "JR", "MR", "NO", "ST"):
+        return True
+    return (len(word) == 1 and word.isalpha()) or bool(_NO_VOWEL.fullmatch(word))
 
 
 def sentence_starts(text: str) -> list[int]:
     """The character at which each sentence starts. The first is 0."""
-    starts = {0, *(match.end() for rule in (_AFTER_WIRE_CREDIT, _AFTER_HEADING) for match in rule.finditer(text))}
-    position = 0
-    while match := _STOP.search(text, position):
-        position = match.start("next") if match["stop"] else match.end()
-        if not match["stop"] or _ends_sentence(text, match.start(), match["next"]):
-            starts.add(position)
+    starts = {0, *_starts_after_stops(text)}
+    starts.update(_starts_after_lines(text, sorted(starts)))
+    starts.update(match.end() for rule in (_AFTER_WIRE_CREDIT, _AFTER_HEADING) for match in rule.finditer(text))
     return sorted(start for start in starts if start == 0 or start < len(text))
 
 
-def _ends_sentence(text: str, stop: int, following: str) -> bool:
-    if following[0].islower() or following in ",;:.!?":
+def _starts_after_stops(text: str) -> Iterator[int]:
+    start = position = 0
+    while match := _STOP.search(text, position):
+        position = match.start("next") if match["stop"] else match.end()
+        if not match["stop"] or _ends_sentence(text, start, match):
+            start = position
+            yield start
+
+
+def _ends_sentence(text: str, start: int, stop: regex.Match) -> bool:
+    """Whether a match of `_STOP` ends the sentence that began at `start`."""
+    following, nearby = stop["next"], max(start, stop.start() - 60)
+    if following[0].islower() or following in ",;:.!?" or following in _LEGAL_FORMS:
         return False
-    before = _WORD_BEFORE.match(text, max(0, stop - 60), stop)
-    if text[stop] != "." or before is None or not is_abbreviation(before["word"]):
+    if _ITEM_NUMBER.match(text[max(start, stop.start() - _WIDEST_WRAP) : stop.start()]):
+        return False
+    before = _WORD_BEFORE.match(text, nearby, stop.start())
+    if before is None:
         return True
+    word = before["word"]
+    # "Yahoo! Japan" and "Yum! Brands" are as doubtful as "Norvane Corp. Chairman".
+    exclaimed_name = stop["stop"] == "!" and word[0].isupper() and not stop["closing"]
+    if not exclaimed_name and not (stop["stop"] == "." and is_abbreviation(word)):
+        return True
+    if word in _TITLES:
+        return False
     # Inside a sentence, "Portland, Ore." would be followed by a comma.
     if before["comma"] and before["dotted"] in _STATES and not following[0].isdigit() and following != "(":
         return True
-    return before["word"] not in _TITLES and following in _OPENERS
+    if len(before["dotted"]) == 1:
+        return following in _OPENERS  # "J. A. Holt" and "J. To" go on.
+    is_initial = len(following) == 1 and text.startswith(".", stop.end())
+    opens = following in _OPENERS_AFTER_STOP and not is_initial
+    return opens or bool(_QUOTED_SPEECH.match(text, stop.start("next")))
+
+
+_LINE = regex.compile(r"\S(?:[^\n]*\S)?")
+_BULLET = regex.compile(r"(?P<certain>[•▪◦‣●■])|(?:[-*–]|\(?\d{1,2}[.)])\s")
+_CAPITAL_FIRST = regex.compile(r"[\"“‘']?[\p{Lu}\d]")
+_OPEN_END = regex.compile(
+    r"(?r)(?:[-–—,;:&/(\[“\p{Sc}]|['’]s|\m\L<words>|\m\L<titles>\.|\m\p{Lu}\.|\m\p{Ll}+ed)",
+    words="A An The a about after against an and are as at be been before between but by for from had has have her his "
+    "in including into is its near of on or our over said says than that the their to told under was were when where "
+    "which while who whose will with".split(),
+    titles=_TITLES,
+)
+_FIELD_SEPARATOR = regex.compile(r"[,:\t|(]| [-–—] ")
+
+
+class _Line(NamedTuple):
+    """A line that is not blank, without the white space around it.
+
+    Attributes:
+        start: Its first character.
+        text: Its words up to the first stop that ends a sentence.
+        stops: Whether it has such a stop.
+        ends_paragraph: Whether a blank line or the text's end follows.
+    """
+
+    start: int
+    text: str
+    stops: bool
+    ends_paragraph: bool
+
+    @property
+    def may_stand_alone(self) -> bool:
+        """Whether it begins and ends as a heading or an item of a list does."""
+        begins = _CAPITAL_FIRST.match(self.text) or _BULLET.match(self.text)
+        return bool(begins) and not self.stops and not _OPEN_END.match(self.text)
+
+    @property
+    def may_be_item(self) -> bool:
+        """Whether it is a name or title, perhaps with a short remark. Many commas make it a wrapped enumeration."""
+        name = _FIELD_SEPARATOR.split(self.text, maxsplit=1)[0] if len(self.text) <= 60 else self.text
+        return self.may_stand_alone and _is_title_case(name) and self.text.count(",") <= 3
+
+
+def _is_title_case(words: str) -> bool:
+    return not any(word.islower() and len(word) > 4 for word in words.split())
+
+
+def _starts_after_lines(text: str, starts: Sequence[int]) -> Iterator[int]:
+    """The lines that follow a heading or an item of a list. Other line breaks may be those of hard-wrapped prose.
+
+    Args:
+        starts: The sentence starts that stops and blank lines give.
+    """
+    lines = _split_lines(text, starts)
+    known = set(starts)
+    opens_sentence, in_list = True, False
+    for index, (line, following) in enumerate(pairwise(lines)):
+        bullet = _BULLET.match(following.text)
+        if line.ends_paragraph:
+            ends = in_list = False
+        elif bullet and (bullet["certain"] or _BULLET.match(line.text)):
+            ends = in_list = True
+        elif opens_sentence and line.may_stand_alone and (bullet or _CAPITAL_FIRST.match(following.text)):
+            in_list = _is_list(lines[index : index + 3], in_list)
+            ends = in_list or _is_heading(lines[index : index + 3])
+        else:
+            ends = in_list = False
+        if ends:
+            yield following.start
+        opens_sentence = ends or following.start in known or line.text.endswith(":")
+
+
+def _split_lines(text: str, starts: Sequence[int]) -> list[_Line]:
+    spans = [match.span() for match in _LINE.finditer(text)]
+    lines = []
+    for (start, end), (next_start, _) in pairwise([*spans, (len(text), 0)]):
+        index = bisect_right(starts, start)
+        next_sentence = starts[index] if index < len(starts) else len(text)
+        words = text[start : min(end, next_sentence)].rstrip()
+        ends_paragraph = next_start == len(text) or text.count("\n", end, next_start) > 1
+        if ends_paragraph and next_sentence >= end:
+            stops = words.rstrip("\"”’')").endswith((".", "!", "?"))
+        else:
+            stops = next_sentence <= next_start
+        lines.append(_Line(start, words, stops, ends_paragraph))
+    return lines
+
+
+def _is_list(lines: Sequence[_Line], continued: bool) -> bool:
+    """Whether the first of two or three lines is an item of a list, which the lines before them have `continued`."""
+    first, second, *rest = lines
+    if not first.may_be_item:
+        return False
+    if continued or not second.may_be_item:
+        return continued
+    if not second.ends_paragraph and rest[0].may_be_item:
+        return True
+    # Two lines may be one wrapped title, unless they have one pattern: "Mira Holt, Chair" and "Tomas Berg, CEO".
+    one, other = (_FIELD_SEPARATOR.findall(line.text) for line in (first, second))
+    return second.ends_paragraph and bool(one) and one == other
+
+
+def _is_heading(lines: Sequence[_Line]) -> bool:
+    """Whether the first of two or three lines was ended on purpose, and not for lack of room."""
+    first, second, *rest = lines
+    next_word = second.text.split(maxsplit=1)[0]
+    # The second line may be a short one too, such as a byline.
+    width = max(len(second.text), 0 if second.stops or second.ends_paragraph else len(rest[0].text))
+    # Lines of equal width differ in their number of letters, hence the margin.
+    if len(first.text) + len(next_word) < 0.75 * width or len(first.text) > _WIDEST_WRAP:
+        return True
+    # A story often opens with a name from its headline.
+    return len(next_word) > 3 and next_word in first.text.split() and _is_title_case(first.text)
 
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+# Without their signs, "C++", "F#" and "Disney+" name something else.
+_NAME_SIGN = r"(?=[+#])(?:(?<=\p{L})\+\+(?![\p{L}+])|(?<=\m\p{L})#(?![\w#])|(?<=\m\p{Lu}\p{L}{2,20})\+(?![\w+/]))"
 # The repeats are bounded so that an endless word or pile of marks still fits in a window.
 _UNIT = regex.compile(
-    rf"{_LETTER}[{_LETTER}\p{{M}}\u00ad\u200c]{{0,47}}"
+    rf"{_LETTER}[{_LETTER}\p{{M}}\u00ad\u200c]{{0,47}}(?:{_NAME_SIGN})?"
     r"|[^\s\p{Cc}\p{Cf}](?:[\p{M}\p{Emoji_Modifier}]|\u200d\S){0,11}",
     regex.VERSION1,
 )
-_SPACED_MARK = regex.compile(r"\s(?:[,.;:)]|'s)(?!\S)")
+# Prose has spaces around the stops of an ellipsis, and many people type one before a colon.
+_SPACED_MARK = regex.compile(r"\s(?:[,)]|'s|(?<!\.\s)\.(?!\s\.))(?!\S)")
+_SPACED_COLON = regex.compile(r"\s[;:](?!\S)")
 _JOINED_MARK = regex.compile(r"\w(?:[,;:)]|'s)(?!\S)")
 
 
@@ -99,12 +265,27 @@ def split_units(text: str) -> Units:
     return Units([start for start, _ in spans], [end for _, end in spans])
 
 
-def is_tokenised(text: str) -> bool:
-    """Whether punctuation mostly stands between spaces, as in "Holt , 41 , left ."."""
-    return len(_SPACED_MARK.findall(text)) > len(_JOINED_MARK.findall(text))
+def find_sentences(text: str, units: Units) -> list[int]:
+    """The first unit of each sentence, then the number of units."""
+    return sorted({len(units.starts), *(bisect_left(units.starts, start) for start in sentence_starts(text))})
 
 
-def respace(text: str, units: Units) -> tuple[str, list[int]]:
+def signs_of_tokenising(text: str, units: Units, sentences: Sequence[int]) -> list[int]:
+    """For each sentence, how many more of its marks stand apart ("Holt , 41 , left .") than on their word."""
+    signs = []
+    for first, after in pairwise(sentences):
+        sentence = text[units.starts[first] : units.ends[after - 1]]
+        spaced = len(_SPACED_MARK.findall(sentence))
+        signs.append(spaced and spaced + len(_SPACED_COLON.findall(sentence)) - len(_JOINED_MARK.findall(sentence)))
+    return signs
+
+
+def is_tokenised(signs: Sequence[int]) -> bool:
+    """Whether sentences with these `signs_of_tokenising` are surely tokenised. One stray space proves nothing."""
+    return min(signs) > 0 and sum(signs) > 1
+
+
+def respace(text: str, units: Units, sentences: Sequence[int] | None = None) -> tuple[str, list[int]]:
     """Write the units with standard spacing, and give the offset of each in the new string.
 
     Many data sets are stored tokenised ("Holt , 41"), and many documents are hard-wrapped. The encoder should see
@@ -112,78 +293,37 @@ def respace(text: str, units: Units) -> tuple[str, list[int]]:
 
     The exception is a full stop that tokenising left on its word ("in Boise." beside "Holt , 41"). Annotations of
     such a text take the stop into the name. It is set apart, so that a model does not learn to do that everywhere.
+
+    Args:
+        sentences: The result of `find_sentences`, if the caller has it.
     """
-    tokenised = is_tokenised(text)
-    parts, starts = [], []
-    length, previous, previous_end, after_hyphen = 0, "", -1, False
+    sentences = sentences or find_sentences(text, units)
+    parts, starts, length = [], [], 0
+    for (first, after), signs in zip(pairwise(sentences), signs_of_tokenising(text, units, sentences), strict=True):
+        sentence = Units(units.starts[first:after], units.ends[first:after])
+        for unit, spaced in _space_sentence(text, sentence, sets_stops_apart=signs > 0):
+            starts.append(length + spaced)
+            length += spaced + len(unit)
+            parts.append(" " + unit if spaced else unit)
+    return "".join(parts), starts
+
+
+def _space_sentence(text: str, units: Units, sets_stops_apart: bool) -> Iterator[tuple[str, bool]]:
+    """Each unit of a sentence, and whether a space goes before it."""
+    previous, previous_end, after_hyphen = "", -1, False
     for start, end in zip(*units, strict=True):
         unit = text[start:end]
         spaced = start != previous_end
-        if not previous:
+        if not previous or (unit == "." and spaced and text[end : end + 1].isalpha()):  # The latter is ".NET".
             spaced = True
-        elif unit == "." and tokenised and not spaced and not text[end : end + 1].strip():
+        elif unit == "." and sets_stops_apart and not spaced and not text[end : end + 1].strip():
             spaced = not (is_abbreviation(previous) or previous == unit)
         elif unit in ",.;:!?%)]":
             # A byte-level tokenizer makes one piece of ".,", which would hide where "Corp." ends.
-            spaced = not (previous[0].isalnum() or previous == unit)
+            spaced = not ((previous[0].isalnum() and previous[-1] not in "+#") or previous == unit)
         elif spaced:
             wrapped_word = after_hyphen and text[previous_end] in "\r\n"
             possessive = unit in "'’" and text[end : end + 2].rstrip() == "s"
             spaced = not (previous in "([$" or wrapped_word or possessive)
-        length += spaced
-        starts.append(length)
-        length += end - start
-        parts.append(" " + unit if spaced else unit)
+        yield unit, spaced
         previous, after_hyphen, previous_end = unit, unit == "-" and start == previous_end, end
-    return "".join(parts), starts
-
-
-def find_sentences(text: str, units: Units) -> list[int]:
-    """The first unit of each sentence, then the number of units."""
-    return sorted({len(units.starts), *(bisect_left(units.starts, start) for start in sentence_starts(text))})
-
-
-def cut_windows(
-    sentences: Sequence[int], cumulative_size: Sequence[int], max_size: int, max_sentences: int
-) -> list[tuple[int, int]]:
-    """Cover the units with windows of whole sentences, each as (first unit, unit after the last).
-
-    Neighbouring windows share about a quarter of their sentences. A sentence too long for one window is cut into
-    windows that overlap by a third.
-
-    Args:
-        sentences: The result of `find_sentences`.
-        cumulative_size: For each unit the pieces before it, then the total.
-        max_size: Most pieces in a window.
-        max_sentences: Most sentences in a window.
-    """
-
-    def reach(first: int) -> int:
-        return max(first + 1, bisect_right(cumulative_size, cumulative_size[first] + max_size) - 1)
-
-    windows: list[tuple[int, int]] = []
-    sentence, covered = 0, 0
-    while covered < sentences[-1]:
-        first = sentences[sentence]
-        after = min(sentence + max_sentences, bisect_right(sentences, reach(first)) - 1)
-        if after == sentence:
-            covered = sentences[sentence + 1]
-            while (stop := reach(first)) < covered:
-                windows.append((first, stop))
-                first = stop - (stop - first) // 3
-            windows.append((first, covered))
-            sentence += 1
-        elif sentences[after] <= covered:
-            sentence += 1
-        else:
-            covered = sentences[after]
-            windows.append((first, covered))
-            sentence = max(sentence + 1, after - max(1, (after - sentence) // 4))
-    return windows
-
-
-def find_seams(windows: Sequence[tuple[int, int]]) -> list[int]:
-    """For each window the first unit that it answers for, then the number of units. Overlaps are halved."""
-    if not windows:
-        return [0]
-    return [0, *((left[1] + right[0]) // 2 for left, right in pairwise(windows)), windows[-1][1]]

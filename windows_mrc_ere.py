@@ -1,8 +1,9 @@
 """Turns texts and questions into the encoder's input."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from transformers import PreTrainedTokenizerBase
 
 from .configuration_mrc_ere import MrcEreConfig
 from .records_mrc_ere import InputError
-from .text_mrc_ere import Units, cut_windows, find_seams, find_sentences, is_tokenised, respace, split_units
+from .text_mrc_ere import Units, find_sentences, is_tokenised, respace, signs_of_tokenising, split_units
 
 
 @dataclass
@@ -99,19 +100,23 @@ class WindowBuilder:
         if not units.starts:
             return []
         inside = {unit for first, last in (units.covering(*span) for span in keep_whole) for unit in range(first, last)}
-        sentences = [start for start in find_sentences(text, units) if start - 1 not in inside]
-        piece_ids, alignment = self._align(text, units)
+        sentences = find_sentences(text, units)
+        cuts = [start for start in sentences if start - 1 not in inside]
+        piece_ids, alignment = self._align(text, units, sentences)
         # Every unit counts as a piece at least, so that a window's units are bounded too.
         sizes = np.maximum(1, np.diff(alignment[:, 1], prepend=-1))
         max_size = min(self.config.window_pieces, self.max_window_pieces)
-        bounds = cut_windows(sentences, [0, *sizes.cumsum().tolist()], max_size, self.config.window_sentences)
+        bounds = cut_windows(cuts, [0, *sizes.cumsum().tolist()], max_size, self.config.window_sentences)
         seams = [0, *(units.starts[seam] for seam in find_seams(bounds)[1:-1]), len(text)]
         windows = [
             self._cut(text, units, piece_ids, alignment, slice(*bound), range(*seams[index : index + 2]))
             for index, bound in enumerate(bounds)
         ]
-        if self.config.whole_tokens and is_tokenised(text):
-            return [replace(window, whole_tokens=True) for window in windows]
+        if self.config.whole_tokens:
+            signs = signs_of_tokenising(text, units, sentences)
+            for window, (first, after) in zip(windows, bounds, strict=True):
+                touched = slice(bisect_right(sentences, first) - 1, bisect_left(sentences, after))
+                window.whole_tokens = is_tokenised(signs[touched])
         return windows
 
     def whole(self, text: str) -> Window:
@@ -155,8 +160,8 @@ class WindowBuilder:
         tensors = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
         return tensors, torch.from_numpy(alignment).to(device)
 
-    def _align(self, text: str, units: Units) -> tuple[list[int], np.ndarray]:
-        spaced, spaced_starts = respace(text, units)
+    def _align(self, text: str, units: Units, sentences: list[int] | None = None) -> tuple[list[int], np.ndarray]:
+        spaced, spaced_starts = respace(text, units, sentences)
         encoding = self._tokenizer.encode(_without_surrogates(spaced), add_special_tokens=False)
         piece_ids = encoding.ids or [self._unknown_id]
         piece_starts, piece_ends = np.array(encoding.offsets or [(0, 0)]).T
@@ -178,6 +183,52 @@ class WindowBuilder:
         piece_ids = piece_ids[first : min(last + 1, first + self._room - 1)]
         alignment[:, :2] = np.minimum(alignment[:, :2] - first, len(piece_ids) - 1)
         return Window(text, Units(units.starts[part], units.ends[part]), piece_ids, alignment, owned)
+
+
+def cut_windows(
+    sentences: Sequence[int], cumulative_size: Sequence[int], max_size: int, max_sentences: int
+) -> list[tuple[int, int]]:
+    """Cover the units with windows of whole sentences, each as (first unit, unit after the last).
+
+    Neighbouring windows share about a quarter of their sentences. A sentence too long for one window is cut into
+    windows that overlap by a third.
+
+    Args:
+        sentences: The result of `find_sentences`.
+        cumulative_size: For each unit the pieces before it, then the total.
+        max_size: Most pieces in a window.
+        max_sentences: Most sentences in a window.
+    """
+
+    def reach(first: int) -> int:
+        return max(first + 1, bisect_right(cumulative_size, cumulative_size[first] + max_size) - 1)
+
+    windows: list[tuple[int, int]] = []
+    sentence, covered = 0, 0
+    while covered < sentences[-1]:
+        first = sentences[sentence]
+        after = min(sentence + max_sentences, bisect_right(sentences, reach(first)) - 1)
+        if after == sentence:
+            covered = sentences[sentence + 1]
+            while (stop := reach(first)) < covered:
+                windows.append((first, stop))
+                first = stop - (stop - first) // 3
+            windows.append((first, covered))
+            sentence += 1
+        elif sentences[after] <= covered:
+            sentence += 1
+        else:
+            covered = sentences[after]
+            windows.append((first, covered))
+            sentence = max(sentence + 1, after - max(1, (after - sentence) // 4))
+    return windows
+
+
+def find_seams(windows: Sequence[tuple[int, int]]) -> list[int]:
+    """For each window the first unit that it answers for, then the number of units. Overlaps are halved."""
+    if not windows:
+        return [0]
+    return [0, *((left[1] + right[0]) // 2 for left, right in pairwise(windows)), windows[-1][1]]
 
 
 def _template(encoding: Encoding) -> _Template:

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mrc_ere.text_mrc_ere import cut_windows, find_seams, find_sentences, respace, split_units
+from mrc_ere.text_mrc_ere import find_sentences, is_tokenised, respace, signs_of_tokenising, split_units
+from mrc_ere.windows_mrc_ere import cut_windows, find_seams
 
 
 def units_of(text):
@@ -61,10 +62,72 @@ def test_a_stop_that_tokenising_missed_differs_from_an_ordinary_one():
         ["OSLO (AP)", "Holt told The Associated Press of steel doped with As and tin."],
         ["Results for 2024", "The firm grew."],
         ["他来了。", "她走了！"],
+        ["Mira Holt works for Norvane Inc.", '"Tomas Berg lives in Oslo."'],
+        ["She moved to the U.S.", "“We won,” said Ana."],
+        ['John F. "Jack" Holt of Norvane Inc. ("Norvane") ran the U.S. "Star Wars" project.'],
+        ["She joined Norvane Inc.", "Mr. Berg did not.", "He joined Altix Ltd.", "Prior to that he taught."],
+        ["Mira Holt works for Yahoo! Japan in Tokyo.", "Yum! Brands and Guess? Inc. do not."],
+        ["She loves Oslo!", "It is home.", "What a day!", "Ana agreed."],
+        ["Kestrel Intl. Airways bought Altix Mfg. Group, Natl. Steel and NORVANE CORP. HOLDINGS."],
+        ["She was born in 1970.[1][2]", "Her father was not. [3]", "Ana was."],
+        ["1. Results are good.", "She was 41.", "Ana was not."],
     ],
 )
 def test_sentences(sentences):
     assert sentences_of(" ".join(sentences)) == sentences
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", " \n  "])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Norvane Appoints New CFO", "Norvane has named Mira Holt as chief financial officer."],
+        ["Norvane Appoints New Finance Chief", "Norvane named Mira Holt."],
+        ["Shipping firm finds a buyer", "By Ana Ruiz", "OSLO - Altix agreed on Monday to buy Norvane for $5 million."],
+        ["Board of Directors", "Mira Holt, Chair", "Tomas Berg, chief executive", "Ana Ruiz, Altix Inc.", "Li Wen"],
+        ["Mira Holt, Norvane", "Tomas Berg, Altix"],
+        ["Directors", "• Mira Holt of Norvane", "• a seat for the staff"],
+        ["- bought Altix", "- sold Norvane"],
+        ["Directors", "1. Mira Holt", "2. Tomas Berg"],
+    ],
+)
+def test_headlines_and_items_of_a_list_are_sentences(lines, line_end):
+    assert sentences_of(line_end.join(lines)) == lines
+
+
+def test_hard_wrapping_changes_no_sentence():
+    sentences = [
+        "Norvane Chief Executive Mira Holt met Altix Chairman Tomas Berg in Cape Town on May 12.",
+        "Kestrel Airways employs Ana Ruiz, Ben Cole, Li Wen, Omar Reyes and Greta Lind.",
+        "Bluefield Labs - a Turin firm - hired Dr. Piet Maas in 2019.",
+    ]
+    for width in range(30, 120):
+        wrapped = textwrap.fill(" ".join(sentences), width)
+        assert [" ".join(sentence.split()) for sentence in sentences_of(wrapped)] == sentences, width
+
+
+def test_signs_that_belong_to_a_name_are_in_its_unit():
+    assert units_of("C++, C# and Disney+ (C++11)") == ["C++", ",", "C#", "and", "Disney+", "(", "C++", "11", ")"]
+    assert units_of("a+b 50+ Ctrl+C item#") == ["a", "+", "b", "50", "+", "Ctrl", "+", "C", "item", "#"]
+    assert respace("in .NET", split_units("in .NET"))[0] == " in .NET"
+
+
+@pytest.mark.parametrize(
+    ("text", "tokenised"),
+    [
+        ("Holt , 41 , left Boise.", True),
+        ("Holt 's firm left .", True),
+        ("Ana left . Holt stayed .", True),
+        ("Contact : press office ; Oslo.", False),
+        ("Seattle-based Kestrel hired Ana , and Tomas Berg.", False),
+        ("Seattle-based Kestrel hired Tomas Berg .", False),
+        ("Kestrel . . . hired Tomas Berg.", False),
+        ("Kestrel hired Tomas Berg. Holt , 41 , left .", False),
+    ],
+)
+def test_only_strong_evidence_makes_text_tokenised(text, tokenised):
+    units = split_units(text)
+    assert is_tokenised(signs_of_tokenising(text, units, find_sentences(text, units))) == tokenised
 
 
 def test_a_blank_line_ends_a_sentence():
