@@ -1,59 +1,118 @@
 """Reads CSV as spreadsheets save it: with any usual separator, a title above the header, and empty rows."""
 
 import csv
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from itertools import islice
 
 from mrc_ere.records_mrc_ere import MAX_TEXT_LENGTH, InputError
 
-from .files import AnyPath, Row, open_text
+from .files import AnyPath, Row, open_text, suffix_of
+from .headers import MAX_TITLE_LINES, HeaderTest, column_names, fits_header, is_empty, no_header
+from .headers import column_key as column_key
+from .streams import MAX_ROW_LENGTH, TextFile, encoding_error, too_long
 
-_SEPARATORS = ",;\t|"
-_MAX_TITLE_LINES = 50
+_MAX_HEADER_LENGTH = 1_000_000
+# An unpaired quotation mark has the lines after it read again. This keeps a file full of them from taking hours.
+_MAX_READINGS = 20
 
 
-def read_csv_rows(path: AnyPath, is_header: Callable[[dict[str, str]], bool], expected: str) -> Iterator[Row]:
-    """Each row as a dict. The header is the first line that `is_header` accepts; `expected` describes it."""
+def read_csv_rows(path: AnyPath, is_header: HeaderTest, expected: str, encoding: str = "utf-8") -> Iterator[Row]:
+    """Each row as a dict, or as the error that keeps it from being one.
+
+    The header is the first line that `is_header` accepts; `expected` describes it.
+    """
     csv.field_size_limit(MAX_TEXT_LENGTH)
-    with open_text(path) as file:
-        seen = []
-        for line in islice(file, _MAX_TITLE_LINES):
-            seen.append(line.strip())
-            # A header of one column fits every separator. The comma comes first, and `max` keeps the first.
-            splits = {
-                mark: [cell.strip() for cell in next(csv.reader([line], delimiter=mark), [])] for mark in _SEPARATORS
-            }
-            if fitting := [mark for mark, cells in splits.items() if is_header(dict.fromkeys(cells, ""))]:
+    # A header of one column fits every separator, and then the first of these is taken.
+    separators = "\t,;|" if suffix_of(path) == ".tsv" else ",;\t|"
+    with open_text(path, encoding) as file:
+        first = ""
+        for number, line in enumerate(islice(file, MAX_TITLE_LINES), 1):
+            line = line[:_MAX_HEADER_LENGTH]
+            first = first or line.strip()
+            splits = {mark: next(csv.reader([line], delimiter=mark), []) for mark in separators}
+            if fitting := [mark for mark, cells in splits.items() if fits_header(cells, is_header)]:
                 separator = max(fitting, key=lambda mark: len(splits[mark]))
-                break
-        else:
-            first = next(filter(None, seen), "")
-            raise InputError(f"{path}, line 1: found no header with {expected}; the file starts with {first[:100]!r}")
-        header = splits[separator]
-        while not header[-1]:
-            header.pop()
-        names = [name or f"column {number}" for number, name in enumerate(header, 1)]
-        if len(set(names)) < len(names):
-            raise InputError(f"{path}, line {len(seen)}: two columns have the same name")
+                names = column_names(splits[separator], f"{path}, line {number}")
+                file.strict = False
+                yield from _Body(file, str(path), number, separator, names).rows()
+                return
+        raise no_header(f"{path}, line 1", expected, first)
 
-        reader = csv.reader(file, delimiter=separator, strict=True)
+
+class _Body:
+    """The lines below the header.
+
+    A stray quotation mark makes a CSV parser swallow the rows after it. So the lines of the current row are kept, and
+    if they do not make a row, only the first is given up and the others are read again.
+    """
+
+    def __init__(self, file: TextFile, name: str, header_line: int, separator: str, names: list[str]) -> None:
+        self.file, self.name, self.separator, self.names = file, name, separator, names
+        self.line = header_line + 1
+        self.taken: list[str] = []
+        self.put_back: deque[str] = deque()
+        self.taken_length = self.furthest_line = self.lines_reread = 0
+
+    def rows(self) -> Iterator[Row]:
         while True:
-            place = f"{path}, line {len(seen) + reader.line_num + 1}"
             try:
-                cells = next(reader)
+                cells = next(csv.reader(iter(self._take_line, ""), delimiter=self.separator, strict=True))
+                problem = self._misfit(cells) or self._swallowed_rows()
             except StopIteration:
                 return
             except csv.Error as error:
-                yield Row(place, InputError(f"not valid CSV: {error}. A quotation mark may be unpaired."))
-                continue
-            if not "".join(cells).strip():
-                continue
-            if len(cells) < len(names) or "".join(cells[len(names) :]).strip():
-                problem = f"the row has {len(cells)} cells, and the header {len(names)}"
-                yield Row(place, InputError(f"{problem}. The line is cut, or a cell with {separator!r} needs quotes."))
-            else:
-                yield Row(place, dict(zip(names, cells, strict=False)))
+                cells, problem = [], f"not valid CSV: {error}. A quotation mark may be unpaired."
+            # A whole cell of several lines, in a row of the wrong width, is one bad row.
+            if problem and (not cells or self.separator == "\t" or self._swallowed_rows()):
+                self._keep_first_line()
+                # Many programs write TSV without any quoting, so there a quotation mark may be plain text.
+                if self.separator == "\t" and not self._misfit(plain := self._split(self.taken[0])):
+                    cells, problem = plain, None
+            if problem or not is_empty(cells):
+                error_or_none = InputError(problem) if problem else encoding_error("".join(cells), self.file.encoding)
+                yield Row(self.place, error_or_none or dict(zip(self.names, cells, strict=False)))
+            self.line += len(self.taken)
+            self.taken, self.taken_length = [], 0
 
+    @property
+    def place(self) -> str:
+        return f"{self.name}, line {self.line}"
 
-def column_key(name: str) -> str:
-    return "_".join(name.lower().split())
+    def _take_line(self) -> str:
+        line = self.put_back.popleft() if self.put_back else self.file.readline()
+        self.taken += [line] if line else []
+        self.taken_length += len(line)
+        if self.taken_length > MAX_ROW_LENGTH:
+            raise too_long(self.place, "row", MAX_ROW_LENGTH)
+        return line
+
+    def _keep_first_line(self) -> None:
+        self.furthest_line = max(self.furthest_line, self.line + len(self.taken))
+        self.lines_reread += len(self.taken) - 1
+        if self.lines_reread > _MAX_READINGS * self.furthest_line:
+            raise InputError(f"{self.place}: too many quotation marks are unpaired. The rest of the file was not read.")
+        self.put_back.extendleft(reversed(self.taken[1:]))
+        del self.taken[1:]
+
+    def _split(self, line: str) -> list[str]:
+        return line.rstrip("\r\n").split(self.separator)
+
+    def _misfit(self, cells: list[str]) -> str | None:
+        width = len(self.names)
+        if (len(cells) >= width and is_empty(cells[width:])) or is_empty(cells):
+            return None
+        problem = f"the row has {len(cells)} cells, and the header {width}"
+        return f"{problem}. The line is cut, or a cell with {self.separator!r} needs quotes."
+
+    def _swallowed_rows(self) -> str | None:
+        """The problem, if two stray quotation marks have paired up and made one cell of what are rows."""
+        if len(self.taken) == 1 or len(self.names) == 1:
+            return None
+        lines = [self._split(line) for line in self.taken if line.strip()]
+        if self.separator == "\t":
+            are_rows = not self._misfit(lines[0]) and not self._misfit(lines[-1])
+        else:
+            # Unlike tabs, commas are usual in a text, so it takes more: each line starts with a row's number.
+            are_rows = len(lines) > 2 and all(len(cells) >= len(self.names) and cells[0].isdigit() for cells in lines)
+        return "not valid CSV: a quotation mark is unpaired." if are_rows else None
