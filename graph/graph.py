@@ -1,46 +1,48 @@
-"""Merges the mentions in records into the nodes of a knowledge graph."""
+"""A knowledge graph, merged from records, and the questions that it answers."""
 
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from hashlib import blake2b
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.records_mrc_ere import Record
+from mrc_ere.references_mrc_ere import fullness, is_pronoun
 from mrc_ere.storage.files import AnyPath
-from mrc_ere.text_mrc_ere import sentence_starts
 
-from .names import Name, find_full_names, identifies, is_pronoun, name_of, read_aliases, words_of
+from .aliases import Aliases, read_aliases
+from .citing import describe
+from .elements import Edge, Fact, Node, evidence_of, properties_of
+from .facts import FactIndex
+from .lookup import NameIndex
+from .names import is_value
+from .namesakes import Traits, tell_apart
+from .statements import digest, document_id, document_key, read_edges, sentences_of
+from .things import Thing, find_things, written_at
 
 if TYPE_CHECKING:
     import networkx
     import rdflib
 
-# A text without full stops is one sentence, and each of its edges would repeat all of it.
-_MAX_CONTEXT = 500
+__all__ = ["Edge", "Fact", "Graph", "Node", "document_id", "document_key", "sentences_of"]
 
 
-class Node(NamedTuple):
-    """`type` is empty for an argument that is no entity."""
+@dataclass(slots=True)
+class _Name:
+    """All mentions that share a type and a name. They are one node, unless what is said of them conflicts.
 
-    id: str
-    name: str
-    type: str
+    Attributes:
+        node: That one node.
+        writings: Each way in which it was written.
+        has_plain: Whether some mention says nothing that could tell it from a namesake.
+        described: For each description of the other mentions, their edges and which end of each they are.
+        placed: The id of the node that each description is at.
+    """
 
-
-class Edge(NamedTuple):
-    """One statement of a relation. `source` and `target` are node ids; `score` is None for an annotation."""
-
-    id: str
-    source: str
-    target: str
-    relation: str
-    document: str
-    head_start: int
-    head_end: int
-    tail_start: int
-    tail_end: int
-    sentence: str
-    score: float | None
+    node: Node
+    writings: dict[str, None] = field(default_factory=dict)
+    is_listed: bool = False
+    has_plain: bool = False
+    described: dict[Traits, list[tuple[str, str]]] = field(default_factory=dict)
+    placed: dict[Traits, str] = field(default_factory=dict)
 
 
 class Graph:
@@ -54,54 +56,145 @@ class Graph:
     def __init__(self, records: Iterable[Record] = (), aliases: AnyPath | None = None) -> None:
         self.nodes: dict[str, Node] = {}
         self.edges: dict[str, Edge] = {}
-        self._aliases = read_aliases(aliases) if aliases else {}
-        for record in records:
-            self.add(record)
+        listed = read_aliases(aliases) if aliases else {}
+        self._aliases = Aliases(listed)
+        self._names: dict[str, _Name] = {}
+        self._unsettled: dict[str, _Name] = {}
+        self._lookup = NameIndex(listed)
+        self._index = FactIndex(self.nodes, self.edges)
+        self.extend(records)
+        self._index.catch_up()
 
     def add(self, record: Record) -> list[Edge]:
-        """Add a record, and return its edges."""
-        text = record["text"]
-        document = document_id(record)
-        # Ids such as row numbers recur from file to file, so the text is part of a document's identity.
-        scope = _digest(document, text)
-        pairs = [(Span.of(relation["head"]), Span.of(relation["tail"])) for relation in record["relations"]]
-        mentions = [*map(Span.of, record["entities"]), *(span for pair in pairs for span in pair)]
-        names = {span: name_of(text, span) for span in mentions}
-        full_names = find_full_names(text, names, pairs)
-        first_mention = {name: span for span, name in reversed(names.items())}
+        """Add a record, and return its edges. A later record may still move one of them to a namesake."""
+        return [self.edges[identity] for identity in self.extend([record])]
 
-        node_ids = {}
-        for span, name in names.items():
-            full = full_names.get(name, name)
-            written = " ".join(text[slice(*first_mention[full][:2])].split())
-            if alias := self._aliases.get(name[1]) or self._aliases.get(full[1]):
-                node_ids[span] = self._node((span.label, words_of(alias)), alias, "")
-            elif is_pronoun(written):
-                node_ids[span] = self._node(full, written, f"{scope} {span.start}")
-            else:
-                node_ids[span] = self._node(full, written, "" if identifies(full) else scope)
+    def extend(self, records: Iterable[Record]) -> list[str]:
+        """Add records, and return the id of each relation's edge."""
+        identities = [identity for record in records for identity in self._merge(record)]
+        while self._unsettled:
+            self._settle(self._unsettled.pop(next(reversed(self._unsettled))))
+        return identities
 
-        edges = []
-        for relation, (head, tail), sentence in zip(record["relations"], pairs, sentences_of(record), strict=True):
-            label, offsets = relation["label"], (head.start, head.end, tail.start, tail.end)
-            identity = f"e{_digest(scope, label, str(offsets))}"
-            ends = node_ids[head], node_ids[tail]
-            edges.append(Edge(identity, *ends, label, document, *offsets, sentence, relation.get("score")))
-            self.edges[identity] = edges[-1]
-        return edges
+    def _merge(self, record: Record) -> list[str]:
+        key = document_key(record)
+        node_ids, described = {}, {}
+        for thing in find_things(record, key, self._aliases):
+            name = self._note(thing, record["text"])
+            for span in thing.mentions:
+                node_ids[span] = name.placed.get(thing.traits, thing.id)
+                if thing.traits:
+                    described[span[:2]] = name.described[thing.traits]
+        identities = []
+        for edge in read_edges(record, key, node_ids):
+            for end, offsets in ("source", edge[5:7]), ("target", edge[7:9]):
+                if offsets in described:
+                    described[offsets].append((edge.id, end))
+            self._store(edge)
+            identities.append(edge.id)
+        return identities
 
-    def _node(self, name: Name, written: str, scope: str) -> str:
-        identity = f"n{_digest(name[0] or '', scope, *name[1])}"
-        if identity not in self.nodes:
-            self.nodes[identity] = Node(identity, written, name[0] or "")
-        return identity
+    def _store(self, edge: Edge) -> None:
+        self._index.note(edge, self.edges.get(edge.id))
+        self.edges[edge.id] = edge
+
+    def _note(self, thing: Thing, text: str) -> _Name:
+        """Count a record's thing among those of its name."""
+        name = self._names.get(thing.id)
+        if name is None:
+            name = self._names[thing.id] = _Name(Node(thing.id, thing.name, thing.label or "", is_value(thing.label)))
+            self.nodes[thing.id] = name.node
+        before = name.node, name.has_plain, len(name.described)
+        is_better = fullness(thing.name, thing.label) > fullness(name.node.name, thing.label)
+        if not name.is_listed and (thing.is_listed or is_better):
+            name.node, name.is_listed = name.node._replace(name=thing.name), thing.is_listed
+        if thing.traits:
+            name.described.setdefault(thing.traits, [])
+        else:
+            name.has_plain = True
+        if before != (name.node, name.has_plain, len(name.described)):
+            self._unsettled[thing.id] = name
+        for written in thing.name, *(written_at(text, span) for span in thing.mentions):
+            if written not in name.writings and not is_pronoun(written):
+                name.writings[written] = None
+                self._lookup.add(written, name.node)
+        return name
+
+    def _settle(self, name: _Name) -> None:
+        """Give a name one node for each thing that bears it, and move the edges to theirs."""
+        plain = name.node
+        marks = tell_apart(name.described) if name.described else {}
+        nodes = {plain.id: plain} if name.has_plain else {}
+        outdated = {plain.id, *name.placed.values()}
+        for traits, ends in name.described.items():
+            node = plain
+            if mark := marks.get(traits):
+                node = plain._replace(id=f"{plain.id}-{digest(mark.name, *mark.readings[0])[:10]}", detail=mark.detail)
+            nodes[node.id] = node
+            if name.placed.get(traits, plain.id) != node.id:
+                for identity, end in ends:
+                    edge = self.edges[identity]
+                    self._store(edge._replace(source=node.id) if end == "source" else edge._replace(target=node.id))
+            name.placed[traits] = node.id
+        for identity in outdated - nodes.keys():
+            self.nodes.pop(identity, None)
+        self.nodes.update(nodes)
+
+    def names_of(self, node: Node) -> list[str]:
+        """Each way in which a node's name was written."""
+        return list(self._names[node.id.partition("-")[0]].writings)
+
+    def find(self, name: str | Node) -> list[Node]:
+        """The nodes with this name or id, however it is typed. An unknown name is an `InputError` with suggestions."""
+        identity = name.id if isinstance(name, Node) else name
+        if identity in self.nodes:
+            return [self.nodes[identity]]
+        return self._lookup.find(name.title if isinstance(name, Node) else name, self._bearers)
+
+    def _bearers(self, identity: str) -> list[Node]:
+        """The nodes that a name has become."""
+        identities = dict.fromkeys([identity, *self._names[identity].placed.values()])
+        return [self.nodes[identity] for identity in identities if identity in self.nodes]
+
+    def facts(
+        self,
+        head: str | Node | None = None,
+        relation: str | None = None,
+        tail: str | Node | None = None,
+        status: str | None = None,
+        about: str | Node | None = None,
+    ) -> list[Fact]:
+        """Each fact that fits all that is given, once. Those that most documents state come first.
+
+        Args:
+            head: A name, a node or a node's id, like `tail`.
+            relation: A label, in any letter case.
+            status: Such as "former". A fact without a status counts as "current".
+            about: The head or the tail, whichever.
+        """
+        heads, tails, either = (None if name is None else self._ids(name) for name in (head, tail, about))
+        return self._index.select(heads, relation, tails, status, either)
+
+    def path(self, start: str | Node, end: str | Node, status: str | None = None) -> list[Fact]:
+        """The facts along a shortest way between two things, in either direction. Empty if there is none.
+
+        No way leads through a title, date, amount or nationality. With a `status`, only such facts count.
+        """
+        return self._index.path(self._ids(start), self._ids(end), status)
+
+    def context(self, name: str | Node, limit: int | None = 50) -> str:
+        """A thing's best attested facts, up to `limit`, with their citations, as text for a prompt."""
+        return describe(self.facts(about=name), limit)
+
+    def _ids(self, name: str | Node) -> set[str]:
+        return {node.id for node in self.find(name)}
 
     def to_networkx(self) -> "networkx.MultiDiGraph":
         """Needs the `graph` extra."""
         import networkx
 
         graph = networkx.MultiDiGraph()
-        graph.add_nodes_from((node.id, {"name": node.name, "type": node.type}) for node in self.nodes.values())
+        graph.add_nodes_from((node.id, properties_of(node)) for node in self.nodes.values())
         graph.add_edges_from((edge.source, edge.target, edge.id, evidence_of(edge)) for edge in self.edges.values())
         return graph
 
@@ -112,29 +205,3 @@ class Graph:
         from .formats.turtle import turtle_lines
 
         return rdflib.Graph().parse(data="".join(turtle_lines(self)), format="turtle")
-
-
-def evidence_of(edge: Edge) -> dict[str, str | int | float]:
-    """An edge's fields from `relation` on, without a missing score."""
-    return {name: value for name, value in zip(Edge._fields[3:], edge[3:], strict=True) if value is not None}
-
-
-def document_id(record: Record) -> str:
-    return f"text-{_digest(record['text'])}" if record.get("id") is None else str(record["id"])
-
-
-def sentences_of(record: Record) -> Iterator[str]:
-    """For each relation the sentence, or run of sentences, that holds its arguments."""
-    if not record["relations"]:
-        return
-    text = record["text"]
-    bounds = [*sentence_starts(text), len(text)]
-    for relation in record["relations"]:
-        head, tail = relation["head"], relation["tail"]
-        start, end = min(head["start"], tail["start"]), max(head["end"], tail["end"])
-        first, stop = bounds[bisect_right(bounds, start) - 1], bounds[bisect_right(bounds, end - 1)]
-        yield text[max(first, start - _MAX_CONTEXT) : min(stop, end + _MAX_CONTEXT)].strip()
-
-
-def _digest(*parts: str) -> str:
-    return blake2b("\x00".join(parts).encode("utf-8", "surrogatepass"), digest_size=10).hexdigest()

@@ -152,7 +152,7 @@ def test_neo4j_files_hold_no_backslash_and_the_script_no_text(convert):
     assert "\\" not in nodes[0]["name"] and nodes[0]["name"][1:].replace("%5C", "\\").replace("%25", "%") == NAME
     script = (folder / "import.cypher").read_text()
     assert "MERGE (head)-[r:`A_B_I_` {id: row.id}]->(tail)" in script and LABEL not in script
-    assert script.count("CREATE") == script.count("IF NOT EXISTS") == 1
+    assert script.count("CREATE") == script.count("IF NOT EXISTS") == 2, "one for node ids, one for edge ids"
 
 
 def test_html_shows_text_as_text_and_needs_no_other_file(convert):

@@ -1,4 +1,4 @@
-"""RDF in Turtle: each fact as a triple, and each statement of it as an `rdf:Statement` with its evidence."""
+"""RDF in Turtle: each fact that holds as a triple, and each statement as an `rdf:Statement` with its evidence."""
 
 import json
 import re
@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import TextIO
 from urllib.parse import quote
 
-from mrc_ere.graph.graph import Graph, evidence_of
+from mrc_ere.graph.elements import evidence_of, holds
+from mrc_ere.graph.graph import Graph
 from mrc_ere.records_mrc_ere import Record
 
 _PREFIXES = """\
@@ -22,8 +23,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def write_turtle(records: Iterable[Record], file: TextIO, graph: Graph) -> None:
-    for record in records:
-        graph.add(record)
+    graph.extend(records)
     file.writelines(turtle_lines(graph))
 
 
@@ -31,11 +31,13 @@ def turtle_lines(graph: Graph) -> Iterator[str]:
     yield _PREFIXES
     for node in graph.nodes.values():
         kind = f" ; a {_term('type', node.type)}" if node.type else ""
-        yield f"node:{node.id} rdfs:label {_literal(node.name)}{kind} .\n"
+        detail = f" ; mrc:detail {_literal(node.detail)}" if node.detail else ""
+        yield f"node:{node.id} rdfs:label {_literal(node.name)}{kind}{detail} .\n"
     for edge in graph.edges.values():
         head, predicate, tail = f"node:{edge.source}", _term("relation", edge.relation), f"node:{edge.target}"
-        evidence = "".join(f" ;\n    mrc:{name} {_literal(value)}" for name, value in evidence_of(edge).items())
-        yield f"\n{head} {predicate} {tail} .\n"
+        evidence = "".join(f" ;\n    {_property(name)} {_literal(value)}" for name, value in evidence_of(edge).items())
+        # An `rdf:Statement` only quotes its triple, so a former or planned fact is on record without being asserted.
+        yield f"\n{head} {predicate} {tail} .\n" if holds(edge.status) else "\n"
         yield f"edge:{edge.id} a rdf:Statement ; rdf:subject {head} ; rdf:predicate {predicate} ; rdf:object {tail}"
         yield f"{evidence} .\n"
 
@@ -43,6 +45,10 @@ def turtle_lines(graph: Graph) -> Iterator[str]:
 @lru_cache(maxsize=4096)
 def _term(kind: str, label: str) -> str:
     return f"<urn:mrc-ere:{kind}:{quote(label, safe='', errors='replace')}>"
+
+
+def _property(name: str) -> str:
+    return f"mrc:{name}" if name.isascii() else _term("vocabulary", name)
 
 
 def _literal(value: str | int | float) -> str:

@@ -1,0 +1,101 @@
+"""Reads a record's relations as edges, each with what is needed to cite it."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from hashlib import blake2b
+from typing import Any
+
+from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.storage.csv_files import column_key
+from mrc_ere.text_mrc_ere import sentence_starts
+
+from .elements import Edge, Words, holds
+
+# A text without full stops is one sentence, and each of its edges would repeat all of it.
+_MAX_CONTEXT = 500
+
+
+def digest(*parts: str) -> str:
+    return blake2b("\x00".join(parts).encode("utf-8", "surrogatepass"), digest_size=10).hexdigest()
+
+
+def document_id(record: Record) -> str:
+    return f"text-{digest(record['text'])}" if record.get("id") is None else str(record["id"])
+
+
+def document_key(record: Record) -> str:
+    """Ids such as row numbers recur from file to file, so the text is part of a document's identity."""
+    return digest(document_id(record), record["text"])
+
+
+def sentences_of(record: Record) -> Iterator[str]:
+    """For each relation the sentence, or run of sentences, that states it."""
+    return (record["text"][start:end] for start, end in _sentence_offsets(record))
+
+
+def _stated_at(relation: Record) -> tuple[int, int]:
+    """An argument that has a reference is named elsewhere, and it is the reference that stands in the sentence."""
+    head, tail = (relation.get(f"{side}_reference") or relation[side] for side in ("head", "tail"))
+    return min(head["start"], tail["start"]), max(head["end"], tail["end"])
+
+
+def _sentence_offsets(record: Record) -> Iterator[tuple[int, int]]:
+    if not record["relations"]:
+        return
+    text = record["text"]
+    bounds = [*sentence_starts(text), len(text)]
+    for start, end in map(_stated_at, record["relations"]):
+        first = max(bounds[bisect_right(bounds, start) - 1], start - _MAX_CONTEXT)
+        sentence = text[first : min(bounds[bisect_right(bounds, end - 1)], end + _MAX_CONTEXT)]
+        yield first + len(sentence) - len(sentence.lstrip()), first + len(sentence.rstrip())
+
+
+def read_edges(record: Record, key: str, node_ids: Mapping[Span, str]) -> Iterator[Edge]:
+    """An edge for each relation. `key` is the record's `document_key`."""
+    text, document, pages = record["text"], document_id(record), record.get("pages")
+    # A spreadsheet's column may be called "URL" or "Date".
+    fields = {column_key(str(name)): value for name, value in record.items()}
+    url, date, title = (_as_text(fields.get(name)) for name in ("url", "date", "title"))
+    sentences: dict[tuple[int, int], str] = {}
+    for relation, (start, end) in zip(record["relations"], _sentence_offsets(record), strict=True):
+        head, tail, status = Span.of(relation["head"]), Span.of(relation["tail"]), relation.get("status") or None
+        offsets = head.start, head.end, tail.start, tail.end
+        references = [_words(text, relation.get(side)) for side in ("head_reference", "tail_reference")]
+        distinctions = [str(words.start) for words in references if words] + ([] if holds(status) else [str(status)])
+        qualifiers = (relation.get("qualifiers") or {}).items()
+        yield Edge(
+            f"e{digest(key, relation['label'], str(offsets), *distinctions)}",
+            node_ids[head],
+            node_ids[tail],
+            relation["label"],
+            document,
+            *offsets,
+            sentence=sentences.setdefault((start, end), text[start:end]),
+            score=relation.get("score"),
+            status=status,
+            qualifiers=tuple((name, " ".join(text[at["start"] : at["end"]].split())) for name, at in qualifiers if at),
+            head_reference=references[0],
+            tail_reference=references[1],
+            page=_page_at(_stated_at(relation)[0], pages),
+            url=url,
+            date=date,
+            title=title,
+            sentence_start=start,
+            sentence_end=end,
+            document_key=key,
+        )
+
+
+def _words(text: str, span: Mapping[str, Any] | None) -> Words | None:
+    return Words(text[span["start"] : span["end"]], span["start"], span["end"]) if span else None
+
+
+def _page_at(offset: int, pages: object) -> int | None:
+    """A table may have a column "pages" of its own, with a count or a range in it."""
+    is_offsets = isinstance(pages, list) and pages and isinstance(pages[0], int)
+    return (bisect_right(pages, offset) or None) if isinstance(pages, list) and is_offsets else None
+
+
+def _as_text(value: object) -> str | None:
+    """A table's empty cell may be NaN, which alone differs from itself."""
+    return None if value is None or value != value else str(value).strip() or None
