@@ -9,9 +9,9 @@ from typing import Any
 
 import yaml
 from huggingface_hub import CommitInfo, HfApi
+from transformers import Pipeline
 
 from .configuration_mrc_ere import TASK
-from .pipeline_mrc_ere import RelationExtractionPipeline
 
 # Written for the card, so that it quotes no training text.
 EXAMPLES = (
@@ -20,9 +20,7 @@ EXAMPLES = (
 )
 
 
-def write_card(
-    extract: RelationExtractionPipeline, folder: str | Path, name: str, examples: Sequence[str] = EXAMPLES
-) -> None:
+def write_card(extract: Pipeline, folder: str | Path, name: str, examples: Sequence[str] = EXAMPLES) -> None:
     """Write README.md with the schema, the validation scores, and what the model extracts from `examples`."""
     config, schema = extract.model.config, extract.model.questionnaire.schema
     records = extract(list(examples))
@@ -81,7 +79,7 @@ def write_card(
 
 
 def push_model(
-    extract: RelationExtractionPipeline,
+    extract: Pipeline,
     repo_id: str,
     *,
     examples: Sequence[str] = EXAMPLES,

@@ -18,6 +18,7 @@ class MrcEreConfig(PreTrainedConfig):
     Args:
         encoder_config: The encoder's own config.
         base_encoder: The name of the pretrained encoder that training started from.
+        base_encoder_revision: Its commit on the Hub, where the weights are stored only as updates to it.
         schema: The labels that the model was trained on, with their wordings.
         reader: "once" encodes a text one time; "per_question" encodes it with each question; "multi_head_selection"
             finds entities like "per_question", and scores their pairs without a question.
@@ -57,6 +58,7 @@ class MrcEreConfig(PreTrainedConfig):
 
     encoder_config: Any = None
     base_encoder: str = ""
+    base_encoder_revision: str | None = None
     schema: dict[str, Any] = field(default_factory=dict)
     reader: str = "once"
     fusion_size: int = 0

@@ -1,10 +1,16 @@
 """From tags to spans and back, apart from any network."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+
+from .records_mrc_ere import FoundEntity, Label, Span
+from .windows_mrc_ere import Window
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
 NUM_TAGS = 5
@@ -120,3 +126,112 @@ def log_odds(chances: np.ndarray) -> np.ndarray:
 def scale_scores(scores: np.ndarray, scaling: Sequence[float]) -> np.ndarray:
     """Apply a slope and an intercept to the scores' log-odds (Platt scaling)."""
     return sigmoid(scaling[0] * log_odds(scores) + scaling[1])
+
+
+def span_chances(logits: np.ndarray, first: int, last: int) -> np.ndarray:
+    """How likely each row of `logits`, shape (rows, units, tags), holds one span to be an answer."""
+    odds = logits - logits[..., :1]
+    return sigmoid(mean_over_spans(odds, np.arange(len(odds)), np.array(first), np.array(last)))
+
+
+class Mention(NamedTuple):
+    """A typed span of a window: its row in the batch, first and last unit, and index in `Questionnaire.types`."""
+
+    row: int
+    first: int
+    last: int
+    type: int
+
+
+# An entity, and where it stands among the units of a batch.
+Placed = tuple[Mention, FoundEntity]
+
+
+class MentionTable:
+    """The mentions of a batch of windows, in reading order.
+
+    Attributes:
+        mentions, entities: Each mention in units, and in characters with its score.
+        rows, firsts, lasts, types: The mentions' fields as arrays.
+        is_given: For each window, whether the caller chose its mentions.
+        reading: What the first turn's reader left for the later ones, if it found these mentions.
+    """
+
+    def __init__(
+        self, windows: Sequence[Window], placed: list[Placed], given: Sequence[list[Span] | None], reading: Any = None
+    ) -> None:
+        placed = sorted(placed, key=lambda pair: pair[0])
+        self.windows, self.reading = windows, reading
+        self.mentions, self.entities = [mention for mention, _ in placed], [entity for _, entity in placed]
+        self.rows, self.firsts, self.lasts, self.types = np.array(self.mentions, dtype=np.int64).reshape(-1, 4).T
+        self.span_at = {(mention.row, mention.first, mention.last): entity.span for mention, entity in placed}
+        self.is_given = np.array([spans is not None for spans in given])
+
+    def entities_by_row(self) -> list[list[FoundEntity]]:
+        return [self.entities[a:b] for a, b in pairwise(np.searchsorted(self.rows, np.arange(len(self.windows) + 1)))]
+
+
+def spans_in(window: Window, spans: Sequence[Span]) -> list[Span]:
+    """Those of the spans, which are in reading order, that lie in the window but for white space at their edges."""
+    start, end = window.offsets(0, -1)
+    inside = []
+    for span in spans[bisect_left(spans, (start - 1,)) : bisect_left(spans, (end,))]:
+        first, last = window.units.covering(span.start, span.end)
+        if first <= last and not (window.text[span.start : start] + window.text[end : span.end]).strip():
+            inside.append(span)
+    return inside
+
+
+def decode_entities(windows: Sequence[Window], odds: np.ndarray, types: Sequence[Label], nested: bool) -> list[Placed]:
+    """The best whole spans, each with its best type. Types compete for a unit, unless entities are `nested`.
+
+    Args:
+        odds: Log-odds against O, shape (windows, types, units, tags). Changed in place.
+    """
+    for window, window_odds in zip(windows, odds, strict=True):
+        if window.whole_tokens:
+            forbid_edges(window_odds, np.flatnonzero(np.equal(window.units.ends[:-1], window.units.starts[1:])))
+    asked = odds.shape[1]
+    rivals = 1 if nested else asked
+    lengths = [len(window) for window in windows for _ in range(asked // rivals)]
+    spans = best_spans(odds.reshape(-1, rivals, *odds.shape[2:]), lengths)
+    group, rival, first, last = np.array(spans, dtype=np.int64).reshape(-1, 4).T
+    asks = group * rivals + rival
+    log_chances = torch.from_numpy(odds).flatten(0, 1).log_softmax(dim=-1).numpy()
+    scores = np.exp(mean_over_spans(log_chances, asks, first, last))
+
+    best: dict[tuple[int, int, int], Placed] = {}
+    for index in scores.argsort(kind="stable").tolist():
+        row, kind = divmod(int(asks[index]), asked)
+        mention = Mention(row, int(first[index]), int(last[index]), kind)
+        start, end = windows[row].offsets(mention.first, mention.last)
+        best[row, mention.first, mention.last] = (
+            mention,
+            FoundEntity(Span(start, end, types[kind]), float(scores[index])),
+        )
+    return list(best.values())
+
+
+def place_entities(
+    windows: Sequence[Window],
+    entities: Sequence[list[FoundEntity]],
+    types: Sequence[Label],
+    odds: np.ndarray | None = None,
+) -> list[Placed]:
+    """Put each window's entities on its units.
+
+    Args:
+        odds: As in `decode_entities`. With them a span whose label is not in `types` is asked about as the type that
+            fits it best, and without them it is left out.
+    """
+    placed = []
+    for row, found in enumerate(entities):
+        for entity in found:
+            span = entity.span
+            first, last = windows[row].units.covering(span.start, span.end)
+            if span.label in types:
+                placed.append((Mention(row, first, last, types.index(span.label)), entity))
+            elif odds is not None:
+                fit = mean_over_spans(odds[row], np.arange(odds.shape[1]), np.array(first), np.array(last))
+                placed.append((Mention(row, first, last, int(fit.argmax())), entity))
+    return placed

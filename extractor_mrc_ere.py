@@ -1,17 +1,16 @@
-"""Puts a caller's schema to a model: trained labels to its usual reader, and new ones as questions."""
+"""Puts one caller's schema to a model: trained labels to its usual reader, and new ones as questions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from .casting_mrc_ere import Cast, place_entities
-from .interview_mrc_ere import Findings, Interview, Request, Triple
-from .labels_mrc_ere import find_routes, match_type
+from .decoding_mrc_ere import MentionTable, place_entities
+from .interview_mrc_ere import Interview, Listener, Request, Steps
+from .labels_mrc_ere import find_meant, find_routes
 from .questions_mrc_ere import Questionnaire
 from .readers_mrc_ere import Encode
-from .records_mrc_ere import InputError, Label, Span
+from .records_mrc_ere import FoundEntity, FoundRelation, InputError, Label, Span, suggest
 from .schema_mrc_ere import Schema
 from .windows_mrc_ere import Window
 
@@ -26,138 +25,145 @@ _DIRECTION_MARGIN = 0.2
 MAX_NEW_TYPES = 200
 
 
-class Extractor:
-    """Interviews windows for the labels of `wanted`, or without them for those that the model shows unasked."""
+class WindowContent(NamedTuple):
+    """What one window holds, under the caller's labels."""
 
-    def __init__(self, model: "MrcEreModel", encode: Encode, wanted: Schema | None) -> None:
+    entities: list[FoundEntity]
+    relations: list[FoundRelation]
+
+
+class Extractor:
+    """Interviews windows for the labels of `schema`, or without one for those that the model returns by default."""
+
+    def __init__(
+        self, model: "MrcEreModel", encode: Encode, schema: Schema | None, listener: Listener | None = None
+    ) -> None:
         self.config, self._trained = model.config, model.questionnaire.schema
-        self._implied_by = self.config.implied_by if wanted is None else {}
-        if wanted is None:
+        self._implied_by = self.config.implied_by if schema is None else {}
+        if schema is None:
             shown = {label: r for label, r in self._trained.relations.items() if label not in self.config.on_request}
-            wanted = replace(self._trained, relations=shown)
-        self.schema = wanted
-        self._routes = find_routes(wanted, self._trained, self.config.answers_new_labels)
+            schema = replace(self._trained, relations=shown)
+        self.schema = schema
+        self._routes = find_routes(schema, self._trained, self.config.answers_new_labels)
         self._type_names: dict[Label, str] = {known: label for label, known in self._routes.types.items()}
         self._relation_names = defaultdict(list)
         for label, known in self._routes.relations.items():
             self._relation_names[known].append(label)
 
         # Types compete for words and inform the relations, so all of them are asked.
-        self._usual = Interview(model, model.questionnaire, encode, relations=self._relation_names)
-        self.prepared = self._usual.prepared
+        self._usual = Interview(model, model.questionnaire, encode, listener, self._relation_names)
+        self.pieces_per_pass = self._usual.prepared.pieces_per_pass
 
-        def asking(schema: Schema) -> Interview:
-            return Interview(model, Questionnaire(schema, both_directions=False), encode, new_labels=True)
+        def asking(labels: Schema) -> Interview:
+            return Interview(model, Questionnaire(labels, both_directions=False), encode, new_labels=True)
 
-        types = {label: entity for label, entity in wanted.entities.items() if label not in self._routes.types}
-        relations = {label: r for label, r in wanted.relations.items() if label not in self._routes.relations}
+        types = {label: entity for label, entity in schema.entities.items() if label not in self._routes.types}
+        relations = {label: r for label, r in schema.relations.items() if label not in self._routes.relations}
         if len(types) > MAX_NEW_TYPES:
             raise InputError(f"the schema has {len(types):,} new entity types; the limit is {MAX_NEW_TYPES}")
         self._new_types = asking(Schema(types, {})) if types else None
-        self._new_relations = asking(replace(wanted, relations=relations)) if relations else None
+        self._new_relations = asking(replace(schema, relations=relations)) if relations else None
 
     def match_type(self, label: str) -> str:
         """The type that a given entity's label means."""
-        if label in self._trained.entities and label not in self.schema.entities:
-            return self._type_names.get(label, label)
-        with suppress(InputError):
-            return match_type(label, self.schema.entities)
-        known = match_type(label, self._trained.entities)
-        return self._type_names.get(known, known)
+        is_only_trained = label in self._trained.entities and label not in self.schema.entities
+        if not is_only_trained and (wanted := find_meant(label, self.schema.entities, or_wider=True)):
+            return wanted
+        if known := find_meant(label, self._trained.entities, or_wider=True):
+            return self._type_names.get(known, known)
+        hint = suggest(label, self._trained.entities)
+        raise InputError(f"unknown entity type {label!r}. {hint} Rename such entities or leave them out.")
 
-    def run(self, windows: Sequence[Window], given: Sequence[list[Span] | None], request: Request) -> list[Findings]:
-        """As `Interview.run`, under the wanted labels."""
-        threshold = min(request.threshold, _PREMISE_SCORE) if self._implied_by else request.threshold
-        known_given = [spans and [self._as_trained(span) for span in spans] for spans in given]
-        usual = self._usual.run(windows, known_given, request._replace(threshold=threshold))
-        if self._new_types and None in given:
-            new_entities = self._new_types.find_entities(windows, given)[0].entities()
-        else:
-            new_entities = [{} for _ in windows]
-        findings = [
-            self._rename(found, self._settle(found.entities, new) if spans is None else dict.fromkeys(spans, 1.0))
-            for found, new, spans in zip(usual, new_entities, given, strict=True)
-        ]
+    def run(
+        self, windows: Sequence[Window], given: Sequence[list[Span] | None], request: Request
+    ) -> Steps[list[WindowContent]]:
+        """Interview one batch. `given` has for each window the caller's entities in it, or None to find them."""
+        table = self._usual.find_entities(windows, [spans and list(map(self._as_trained, spans)) for spans in given])
+        lowest = min(request.threshold, _PREMISE_SCORE) if self._implied_by else request.threshold
+        relations = yield from self._usual.find_relations(table, request._replace(threshold=lowest))
+
+        contents = []
+        for row, known in enumerate(table.entities_by_row()):
+            new: list[FoundEntity] = []
+            if self._new_types and given[row] is None:
+                new = self._new_types.find_entities([windows[row]], [None]).entities
+                yield
+            entities = self._settle(known, new) if given[row] is None else list(map(FoundEntity, given[row] or ()))
+            stated = [r for r in self._without_implied(relations[row]) if r.score >= request.threshold]
+            contents.append(WindowContent(entities, self._rename(stated, known, entities)))
+
         if self._new_relations:
-            members = place_entities(windows, [f.entities for f in findings], self._new_relations.questionnaire.types)
-            self._new_relations.find_relations(windows, Cast.of(members, given), None, request, findings)
-            for window, found in zip(windows, findings, strict=True):
-                found.relations = {
-                    triple: score
-                    for triple, score in found.relations.items()
-                    if triple.label in self._routes.relations
-                    or not (_is_echo(triple, found.entities, window.text) or _is_backwards(triple, found.relations))
-                }
-        if self._implied_by:
-            for found in findings:
-                implied = _find_implied(found.relations, self._implied_by)
-                found.relations = {
-                    t: s for t, s in found.relations.items() if s >= request.threshold and t not in implied
-                }
-        return findings
+            types = self._new_relations.questionnaire.types
+            table = MentionTable(windows, place_entities(windows, [c.entities for c in contents], types), given)
+            relations = yield from self._new_relations.find_relations(table, request)
+            for window, content, answers in zip(windows, contents, relations, strict=True):
+                content.relations.extend(_without_misreadings(answers, content.entities, window.text))
+        return contents
 
     def _as_trained(self, span: Span) -> Span:
-        return Span(span.start, span.end, span.label and self._routes.types.get(span.label, span.label))
+        return span._replace(label=span.label and self._routes.types.get(span.label, span.label))
 
-    def _settle(self, known: dict[Span, float], new: dict[Span, float]) -> dict[Span, float]:
+    def _as_wanted(self, span: Span) -> Span:
+        return span._replace(label=self._type_names.get(span.label))
+
+    def _settle(self, known: list[FoundEntity], new: list[FoundEntity]) -> list[FoundEntity]:
         """The wanted entities. A new type takes a span from a trained one, but cuts none in two."""
         settled = {
-            span[:2]: (Span(span.start, span.end, self._type_names.get(span.label)), score)
-            for span, score in known.items()
-            if span.label is None or span.label in self._type_names
+            entity.span.offsets: replace(entity, span=self._as_wanted(entity.span))
+            for entity in known
+            if entity.span.label is None or entity.span.label in self._type_names
         }
-        for span, score in new.items():
-            cuts = any(start < span.end and span.start < end for start, end in settled.keys() - {span[:2]})
-            if self.config.nested_entities or not cuts:
-                settled[span[:2]] = span, score
-        return dict(settled[offsets] for offsets in sorted(settled))
+        for entity in new:
+            others = (other.span for offsets, other in settled.items() if offsets != entity.span.offsets)
+            if self.config.nested_entities or all(entity.span.gap(other) >= 0 for other in others):
+                settled[entity.span.offsets] = entity
+        return [settled[offsets] for offsets in sorted(settled)]
 
-    def _rename(self, found: Findings, entities: dict[Span, float]) -> Findings:
+    def _rename(
+        self, relations: list[FoundRelation], known: list[FoundEntity], wanted: list[FoundEntity]
+    ) -> list[FoundRelation]:
         """Move the trained relations to the wanted labels and entities."""
-        at = {span[:2]: span for span in entities}
+        known_spans, wanted_spans = ({entity.span for entity in entities} for entities in (known, wanted))
+        at = {entity.span.offsets: entity.span for entity in wanted}
 
-        def wanted_for(span: Span) -> Span | None:
-            renamed = Span(span.start, span.end, self._type_names.get(span.label))
-            return renamed if renamed in entities or span not in found.entities else at.get(span[:2])
+        def argument(span: Span) -> Span | None:
+            renamed = self._as_wanted(span)
+            return renamed if renamed in wanted_spans or span not in known_spans else at.get(span.offsets)
 
-        moved = Findings(entities)
-        for triple, score in found.relations.items():
-            if (head := wanted_for(triple.head)) and (tail := wanted_for(triple.tail)):
-                for label in self._relation_names[triple.label]:
-                    moved.relations[Triple(head, label, tail)] = score
-                    if found.votes:
-                        moved.votes[Triple(head, label, tail)] = found.votes[triple]
-        return moved
+        return [
+            replace(relation, head=head, label=label, tail=tail)
+            for relation in relations
+            if (head := argument(relation.head)) and (tail := argument(relation.tail))
+            for label in self._relation_names[relation.label]
+        ]
 
+    def _without_implied(self, relations: list[FoundRelation]) -> list[FoundRelation]:
+        """Leave out a triple whose tail can be reached from its head along one of its label's chains of relations."""
+        tails: dict[tuple[Span, str], set[Span]] = defaultdict(set)
+        for relation in relations:
+            if relation.score >= _PREMISE_SCORE:
+                tails[relation.head, relation.label].add(relation.tail)
 
-def _is_echo(triple: Triple, entities: Iterable[Span], text: str) -> bool:
-    """A question cannot tell two mentions of a name apart. Its answer belongs to the nearer one."""
-    head, _, tail = triple
-    name = text[head.start : head.end]
-    return any(
-        other != tail and other.label == head.label and other.gap(tail) < head.gap(tail)
-        for other in entities
-        if text[other.start : other.end] == name
-    )
-
-
-def _is_backwards(triple: Triple, relations: Mapping[Triple, float]) -> bool:
-    """A question about the wrong party often gets a weak answer too, above all in a passive sentence."""
-    return relations.get(Triple(triple.tail, triple.label, triple.head), 0) > relations[triple] + _DIRECTION_MARGIN
-
-
-def _find_implied(relations: Mapping[Triple, float], implied_by: Mapping[str, list[list[str]]]) -> set[Triple]:
-    """The triples whose tail can be reached from their head along one of their label's chains of relations."""
-    tails: dict[tuple[Span, str], set[Span]] = defaultdict(set)
-    for (head, label, tail), score in relations.items():
-        if score >= _PREMISE_SCORE:
-            tails[head, label].add(tail)
-    implied = set()
-    for triple in relations:
-        for chain in implied_by.get(triple.label, ()):
-            reached = {triple.head}
+        def follows(relation: FoundRelation, chain: list[str]) -> bool:
+            reached = {relation.head}
             for label in chain:
-                reached = {tail for head in reached for tail in tails.get((head, label), ())}
-            if triple.tail in reached:
-                implied.add(triple)
-    return implied
+                reached = {tail for head in reached for tail in tails[head, label]}
+            return relation.tail in reached
+
+        return [r for r in relations if not any(follows(r, chain) for chain in self._implied_by.get(r.label, ()))]
+
+
+def _without_misreadings(answers: list[FoundRelation], entities: list[FoundEntity], text: str) -> list[FoundRelation]:
+    """Drop the two kinds of false answer that a question in words invites."""
+    scores = {answer.triple: answer.score for answer in answers}
+
+    def has_nearer_namesake(head: Span, tail: Span) -> bool:
+        """A question cannot tell two mentions of a name apart. Its answer belongs to the nearer one."""
+        namesakes = (e.span for e in entities if e.span.label == head.label and e.span.quote(text) == head.quote(text))
+        return any(other != tail and other.gap(tail) < head.gap(tail) for other in namesakes)
+
+    def is_backwards(answer: FoundRelation) -> bool:
+        """A question about the wrong party often gets a weak answer too, above all in a passive sentence."""
+        return scores.get(answer.triple.reversed(), 0) > answer.score + _DIRECTION_MARGIN
+
+    return [answer for answer in answers if not (has_nearer_namesake(answer.head, answer.tail) or is_backwards(answer))]

@@ -39,15 +39,15 @@ def kind_of(label: str) -> str:
     return _KINDS.get(words, words)
 
 
-def match_type(label: str, types: Mapping[str, EntityType]) -> str:
-    """The one type in a schema that a tagger's label means."""
-    if label in types:
-        return label
-    for meaning in label_words, kind_of:
-        found = [key for key, entity in types.items() if meaning(label) in (meaning(key), meaning(entity.name))]
+def find_meant(name: str, known: Mapping[str, EntityType | RelationType], or_wider: bool = False) -> str | None:
+    """The one known label that a name means. With `or_wider`, a subtype such as GPE means the type that holds it."""
+    if name in known:
+        return name
+    for meaning in label_words, _stems, *([kind_of] if or_wider else []):
+        found = [key for key, entry in known.items() if meaning(name) in (meaning(key), meaning(entry.name))]
         if len(found) == 1:
             return found[0]
-    raise InputError(f"unknown entity type {label!r}. {suggest(label, types)} Rename such entities or leave them out.")
+    return None
 
 
 # One wording each, since every wording costs a pass of the encoder. The second is UMT's fuzzy question.
@@ -98,7 +98,7 @@ def _defaults_for(sections: Mapping[str, Mapping[str, Mapping[str, Any]]], train
     relations = {}
     for label, settings in sections.get("relations", {}).items():
         name = _name(label, settings)
-        if known := _find_meant(label, settings, trained.relations):
+        if known := _meant_by_entry(label, settings, trained.relations):
             relation = trained.relations[known]
             name = settings.get("name") or relation.name
             relations[label] = replace(relation, name=name, head=renamed(relation.head), tail=renamed(relation.tail))
@@ -109,24 +109,22 @@ def _defaults_for(sections: Mapping[str, Mapping[str, Mapping[str, Any]]], train
 
 
 def match_labels(
-    labels: Mapping[str, Mapping[str, Any]], known: Mapping[str, EntityType | RelationType]
+    labels: Mapping[str, Mapping[str, Any]], known: Mapping[str, EntityType | RelationType], or_wider: bool = False
 ) -> dict[str, str]:
     """The known label that each means. Two that mean the same one cannot be told apart by it, and are left out."""
-    meant = {label: found for label, settings in labels.items() if (found := _find_meant(label, settings, known))}
+    meant = {label: _meant_by_entry(label, settings, known, or_wider) for label, settings in labels.items()}
     claims = Counter(meant.values())
-    return {label: found for label, found in meant.items() if label == found or claims[found] == 1}
+    return {label: found for label, found in meant.items() if found and (label == found or claims[found] == 1)}
 
 
-def _find_meant(label: str, settings: Mapping[str, Any], known: Mapping[str, EntityType | RelationType]) -> str | None:
+def _meant_by_entry(
+    label: str, settings: Mapping[str, Any], known: Mapping[str, EntityType | RelationType], or_wider: bool = False
+) -> str | None:
     """The one known label that has this key, name or question. A stated name counts in place of the key."""
     if label in known and settings.get("name") in (None, known[label].name):
         return label
-    name = _name(label, settings)
-    for meaning in label_words, _stems:
-        found = [key for key, entry in known.items() if meaning(name) in (meaning(key), meaning(entry.name))]
-        if len(found) == 1:
-            return found[0]
-    return next((key for key, entry in known.items() if label in entry.questions), None)
+    by_question = (key for key, entry in known.items() if label in entry.questions)
+    return find_meant(_name(label, settings), known, or_wider) or next(by_question, None)
 
 
 def find_routes(wanted: Schema, trained: Schema, answers_new_labels: bool) -> Routes:

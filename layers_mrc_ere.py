@@ -104,19 +104,18 @@ class HeadView(nn.Module):
         return gelu(self.output(mixed + 2 * self.context(mixed, lengths)))
 
 
-class ContextFusion(nn.Module):
-    """Two highway layers and a BiGRU over the encoder's output (UMT, equations 2 and 3)."""
+class QuestionPredictor(nn.Module):
+    """Scores an entity's relations from its first unit and its type.
 
-    def __init__(self, hidden_size: int, size: int) -> None:
+    Types and relations are represented by their questions, so the predictor carries over to another schema.
+    """
+
+    def __init__(self, input_size: int, size: int) -> None:
         super().__init__()
-        self.narrow = nn.Linear(hidden_size, size)
-        self.highways = nn.ModuleList(nn.Linear(size, 2 * size) for _ in range(2))
-        self.context = Bidirectional(nn.GRU, size)
+        self.entity = nn.Linear(input_size + size, size)
+        self.relation = nn.Linear(size, size)
 
-    def forward(self, hidden: Tensor, lengths: Tensor) -> Tensor:
-        """Map pieces (rows, pieces, hidden_size) with lengths (rows,) to (rows, pieces, size)."""
-        pieces = self.narrow(hidden.to(self.narrow.weight.dtype))
-        for highway in self.highways:
-            changed, gate = highway(pieces).chunk(2, dim=-1)
-            pieces = pieces.lerp(changed.relu(), gate.sigmoid())
-        return self.context(pieces, lengths)
+    def forward(self, topics: Tensor, subjects: Tensor, types: Tensor) -> Tensor:
+        """Map subjects (subjects, input_size) and their types (subjects,) to logits (subjects, topics)."""
+        entities = gelu(self.entity(torch.cat([subjects, topics[types]], dim=-1)))
+        return entities @ self.relation(topics).T / topics.shape[-1] ** 0.5

@@ -17,12 +17,12 @@ from transformers.utils import ModelOutput, logging
 
 from .card_mrc_ere import push_model
 from .configuration_mrc_ere import MrcEreConfig
-from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, UNKNOWN
-from .layers_mrc_ere import WordingEmbedder
+from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, UNKNOWN, Mention
+from .layers_mrc_ere import QuestionPredictor, WordingEmbedder
+from .papers_mrc_ere import ContextFusion, RowPredictor, SelectionReader
 from .pipeline_mrc_ere import RelationExtractionPipeline
-from .predictors_mrc_ere import Predictor, QuestionPredictor, RowPredictor
-from .questions_mrc_ere import Ask, Drill, Example, Mention, Questionnaire
-from .readers_mrc_ere import READERS, Encode, PerQuestionReader, PreparedQuestions, Reader, Reading
+from .questions_mrc_ere import NO_HEAD, Ask, Drill, Example, Questionnaire
+from .readers_mrc_ere import Encode, OnceReader, PerQuestionReader, PreparedQuestions, Reader, Reading
 from .records_mrc_ere import InputError
 from .runtime_mrc_ere import run_encoder
 from .schema_mrc_ere import Schema
@@ -66,14 +66,14 @@ class MrcEreModel(PreTrainedModel):
         if hasattr(self.encoder, "pooler"):
             self.encoder.pooler = None
         self.questions = WordingEmbedder(self.get_input_embeddings().embedding_dim, config.head_size)
-        self.reader: Reader = READERS[config.reader](config)
-        self.new_label_reader: PerQuestionReader | None = None
+        self.reader: Reader = _new_reader(config.reader, config)
+        self.new_label_reader: Reader | None = None
         self.set_new_labels(config.answers_new_labels)
         kind, size = RowPredictor if config.label_rows else QuestionPredictor, config.head_size
         local = config.order == "relation_middle" and config.predictor != "none"
         whole = config.order == "relation_first" or config.predictor == "local_and_global"
-        self.predictor: Predictor | None = kind(size, size) if local else None
-        self.window_predictor: Predictor | None = kind(config.encoder_config.hidden_size, size) if whole else None
+        self.predictor: nn.Module | None = kind(size, size) if local else None
+        self.window_predictor: nn.Module | None = kind(config.encoder_config.hidden_size, size) if whole else None
         self.set_schema(Schema.parse(config.schema))
         self.post_init()
 
@@ -120,8 +120,9 @@ class MrcEreModel(PreTrainedModel):
         self.questionnaire = Questionnaire(schema, self.config.both_directions)
         if not self.questionnaire.entity_topics:
             raise InputError("the schema has no entity type and no relation, so there is nothing to ask")
-        for predictor in filter(None, (self.predictor, self.window_predictor)):
-            predictor.adopt(self.questionnaire)
+        for predictor in self.predictor, self.window_predictor:
+            if isinstance(predictor, RowPredictor):
+                predictor.adopt(self.questionnaire)
 
     def set_new_labels(self, answered: bool) -> None:
         """Add or drop the reader that a once model needs for labels that it was not trained on."""
@@ -129,7 +130,7 @@ class MrcEreModel(PreTrainedModel):
         if not (answered and self.config.reader == "once"):
             self.new_label_reader = None
         elif self.new_label_reader is None:
-            self.new_label_reader = PerQuestionReader(self.config).apply(self._init_weights)
+            self.new_label_reader = _new_reader("per_question", self.config).apply(self._init_weights)
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.get_input_embeddings()
@@ -165,7 +166,9 @@ class MrcEreModel(PreTrainedModel):
         """Logits for whether each topic has an answer for each mention, shape (mentions, topics)."""
         table = prepared.tensor(mentions)
         if self.predictor:
-            return self.predictor(prepared, self.reader.describe(reading.states, table), table[:, 3]).float()
+            return self.predictor(
+                prepared.topic_vectors, self.reader.describe(reading.states, table), table[:, 3]
+            ).float()
         return self._predict_for_windows(prepared, reading)[table[:, 0]]
 
     def _predict_for_windows(self, prepared: PreparedQuestions, reading: Reading) -> Tensor:
@@ -173,7 +176,7 @@ class MrcEreModel(PreTrainedModel):
         if not self.window_predictor:
             return reading.summaries.new_full((len(reading.summaries), len(prepared.topic_vectors)), torch.inf)
         untyped = prepared.tensor([prepared.questionnaire.types.index(None)] * len(reading.summaries))
-        return self.window_predictor(prepared, reading.summaries, untyped).float()
+        return self.window_predictor(prepared.topic_vectors, reading.summaries, untyped).float()
 
     def forward(self, examples: Sequence[Example], drills: Sequence[Drill] = ()) -> MrcEreOutput:
         """The joint loss of MRC4ERE++ (equation 7) and UMT (equation 12), for gold heads.
@@ -189,7 +192,7 @@ class MrcEreModel(PreTrainedModel):
         tail_tags: dict[Ask, np.ndarray] = {}
         for row, example in enumerate(examples):
             for topic in self.questionnaire.entity_topics:
-                entity_tags[self._draw_ask(row, topic, -1)] = example.tags(topic, -1)
+                entity_tags[self._draw_ask(row, topic, NO_HEAD)] = example.tags(topic, NO_HEAD)
             for topic, head in self._draw_tail_questions(example):
                 tail_tags[self._draw_ask(row, topic, len(mentions) + head)] = example.tags(topic, head)
             mentions += [Mention(row, *mention) for mention in example.mentions]
@@ -214,7 +217,7 @@ class MrcEreModel(PreTrainedModel):
         return MrcEreOutput(torch.stack(losses).sum(), *losses)
 
     def _drill_loss(self, prepared: PreparedQuestions, drills: Sequence[Drill]) -> Tensor:
-        tags = {Ask(row, -1, -1, (drill.question,)): drill.tags() for row, drill in enumerate(drills)}
+        tags = {Ask(row, 0, NO_HEAD, (drill.question,)): drill.tags() for row, drill in enumerate(drills)}
         reader = self.new_label_reader or self.reader
         return _tag_loss(reader.ask_entities(prepared, [drill.window for drill in drills], list(tags))[0], tags)
 
@@ -223,7 +226,7 @@ class MrcEreModel(PreTrainedModel):
         return Ask(row, topic, head, (random.choice(wordings) if self.training else wordings[0],))
 
     def _draw_tail_questions(self, example: Example) -> list[tuple[int, int]]:
-        questions = [question for question in example.answers if question[1] >= 0]
+        questions = [question for question in example.answers if question[1] != NO_HEAD]
         unanswered = [question for question in questions if not example.answers[question]]
         if self.training and len(unanswered) > self.config.unanswered_questions:
             unanswered = random.sample(unanswered, self.config.unanswered_questions)
@@ -252,6 +255,12 @@ class MrcEreModel(PreTrainedModel):
             relations = self.questionnaire.fits_head.any(axis=1)
             loss = loss + _choice_loss(self._predict_for_windows(prepared, reading), stated, relations & complete)
         return loss
+
+
+def _new_reader(kind: str, config: MrcEreConfig) -> Reader:
+    readers = {"once": OnceReader, "per_question": PerQuestionReader, "multi_head_selection": SelectionReader}
+    fusion = ContextFusion(config.encoder_config.hidden_size, config.fusion_size) if config.fusion_size else None
+    return readers[kind](config, fusion)
 
 
 def load_encoder(name_or_path: str, revision: str | None = None) -> PreTrainedModel:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from .records_mrc_ere import Label
 from .schema_mrc_ere import RelationType, Schema
 from .windows_mrc_ere import Window
 
+NO_HEAD = -1
 UNTYPED_NAME = "phrase"
 _UNTYPED_WORDINGS = ("Which phrase has a relation?", "Find every subject in the text.", "What is talked about?")
 
@@ -40,17 +42,8 @@ class Topic:
         return self.label, self.tails, self.reverse
 
 
-class Mention(NamedTuple):
-    """A typed span of a window: its row in the batch, first and last unit, and index in `Questionnaire.types`."""
-
-    row: int
-    first: int
-    last: int
-    type: int
-
-
 class Ask(NamedTuple):
-    """A topic put to one window. `head` indexes the batch's mentions, and is -1 in a question for entities."""
+    """A topic put to one window. `head` indexes the batch's mentions, or is NO_HEAD if it asks for entities."""
 
     row: int
     topic: int
@@ -67,7 +60,7 @@ class Questionnaire:
         entity_topics: The topics asked in the first turn. None is among them only if it can be a head.
         fits_head: Whether a topic is asked of a type, bool, shape (topics, types).
         fits_tail: Whether a type may answer a topic, bool, shape (topics, types).
-        opposite: The topic that asks a tail for heads of a type, or -1, shape (topics, types).
+        takes_phrases: Whether a phrase that is no entity may answer a topic, bool, shape (topics,).
     """
 
     def __init__(self, schema: Schema, both_directions: bool) -> None:
@@ -92,11 +85,15 @@ class Questionnaire:
 
         self.fits_head = np.array([[label in topic.heads for label in self.types] for topic in self.topics])
         self.fits_tail = np.array([[label in topic.tails for label in self.types] for topic in self.topics])
-        self.opposite = np.full(self.fits_head.shape, -1)
-        for topic, other in opposites:
-            self.opposite[topic, self.fits_tail[other]] = other
+        self.takes_phrases = self.fits_tail[:, -1]
+        self._opposites = {(t, kind): other for t, other in opposites for kind in self.fits_tail[other].nonzero()[0]}
         self.wordings = list(dict.fromkeys(wording for topic in self.topics for wording in topic.wordings))
         self.wording_index = {wording: index for index, wording in enumerate(self.wordings)}
+
+    def opposite(self, topic: int, head_type: int, tail_type: int) -> int | None:
+        """The topic that asks a topic's tail for its head, if there is one for these types."""
+        other = self._opposites.get((topic, head_type))
+        return other if other is not None and self.fits_head[other, tail_type] else None
 
     def signatures(self, size: int) -> np.ndarray:
         """For each wording its topic's code of 1s and -1s, shape (wordings, size).
@@ -106,8 +103,7 @@ class Questionnaire:
         so it needs no weights, and goes with that wording into another schema.
         """
         firsts = {wording: topic.wordings[0] for topic in self.topics for wording in topic.wordings}
-        digests = b"".join(hashlib.shake_128(ascii(firsts[wording]).encode()).digest(size) for wording in self.wordings)
-        return np.frombuffer(digests, dtype=np.uint8).reshape(-1, size) % 2 * 2.0 - 1
+        return _codes(tuple(firsts[wording] for wording in self.wordings), size)
 
     def _forward_topics(self, label: str, relation: RelationType) -> Iterator[Topic]:
         if not any("{tail_type}" in wording for wording in relation.questions):
@@ -121,6 +117,12 @@ class Questionnaire:
             yield Topic(label, tuple(wording.replace("{tail_type}", name) for wording in typed), relation.head, (tail,))
 
 
+@lru_cache(maxsize=4)
+def _codes(wordings: tuple[str, ...], size: int) -> np.ndarray:
+    digests = b"".join(hashlib.shake_128(ascii(wording).encode()).digest(size) for wording in wordings)
+    return np.frombuffer(digests, dtype=np.uint8).reshape(-1, size) % 2 * 2.0 - 1
+
+
 def fill_head(wording: str, head: str) -> str:
     return wording.replace("{head}", " ".join(head.split()))
 
@@ -131,7 +133,7 @@ class Example:
 
     Attributes:
         mentions: The entities as (first unit, last unit, type).
-        answers: For each (topic, index of the head or -1) the answers as (first unit, last unit).
+        answers: For each (topic, index of the head or NO_HEAD) the answers as (first unit, last unit).
         complete: Whether what is not listed is known to be absent.
         ruled_out: If it is not, for each (topic, head) the units known to be no part of an answer.
         unannotated: The topics of which even a complete example may omit answers.

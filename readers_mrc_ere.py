@@ -14,9 +14,9 @@ from torch import Tensor, nn
 from torch.nn.functional import gelu, pad
 
 from .configuration_mrc_ere import MrcEreConfig
-from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, write_tags
-from .layers_mrc_ere import ContextFusion, HeadView, Tagger, UnitProjection
-from .questions_mrc_ere import Ask, Mention, Questionnaire, fill_head
+from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, Mention, write_tags
+from .layers_mrc_ere import HeadView, Tagger, UnitProjection
+from .questions_mrc_ere import Ask, Questionnaire, fill_head
 from .windows_mrc_ere import Window, WindowBuilder, batch_by_length, pad_rows
 
 # Maps the encoder's keyword arguments to its last hidden state, shape (rows, pieces, hidden_size).
@@ -67,10 +67,10 @@ class Reading(NamedTuple):
 class _UnitReader(nn.Module):
     """Runs the encoder, and makes a vector of each unit."""
 
-    def __init__(self, config: MrcEreConfig, size: int) -> None:
+    def __init__(self, config: MrcEreConfig, fusion: nn.Module | None, size: int) -> None:
         super().__init__()
         hidden_size = config.encoder_config.hidden_size
-        self.fusion = ContextFusion(hidden_size, config.fusion_size) if config.fusion_size else None
+        self.fusion = fusion
         self.units = UnitProjection(config.fusion_size or hidden_size, size, config.head_dropout)
 
     def _encode(
@@ -86,9 +86,9 @@ class _UnitReader(nn.Module):
 class OnceReader(_UnitReader):
     """Encodes each window one time. Light layers then combine it with each question's vector."""
 
-    def __init__(self, config: MrcEreConfig) -> None:
+    def __init__(self, config: MrcEreConfig, fusion: nn.Module | None) -> None:
         size = config.head_size
-        super().__init__(config, 2 * size)
+        super().__init__(config, fusion, 2 * size)
         self.entity_tagger = Tagger(size)
         self.entity_type = nn.Linear(size, size)
         self.entity_tag = nn.Embedding(NUM_TAGS, size)
@@ -125,6 +125,10 @@ class OnceReader(_UnitReader):
         views = self.head_view(units[row], lengths[row], first, last)
         return self.tail_tagger(views[prepared.tensor(view_of_ask)], prepared.question_vectors(asks))
 
+    def asks_per_round(self, prepared: PreparedQuestions, windows: Sequence[Window]) -> int:
+        """Bounds the memory of `ask_tails`, which grows with asks times units."""
+        return max(1, 32_768 // max(map(len, windows)))
+
     def _mark_entities(self, prepared: PreparedQuestions, mentions: Sequence[Mention], shape: torch.Size) -> Tensor:
         """Tell each unit its entity's type and its place in it, shape (windows, units, size)."""
         tags, types = np.full(shape, OUTSIDE), np.zeros(shape, dtype=np.int64)
@@ -139,8 +143,8 @@ class OnceReader(_UnitReader):
 class PerQuestionReader(_UnitReader):
     """Encodes `[CLS] question [SEP] window [SEP]` for every wording, as the papers do."""
 
-    def __init__(self, config: MrcEreConfig) -> None:
-        super().__init__(config, config.head_size)
+    def __init__(self, config: MrcEreConfig, fusion: nn.Module | None) -> None:
+        super().__init__(config, fusion, config.head_size)
         self.tags = nn.Linear(config.head_size, NUM_TAGS)
 
     def ask_entities(
@@ -169,6 +173,10 @@ class PerQuestionReader(_UnitReader):
         heads = [windows[ask.row].quote(mentions[ask.head].first, mentions[ask.head].last) for ask in asks]
         return self.tags(self._read(prepared, windows, asks, heads).states)
 
+    def asks_per_round(self, prepared: PreparedQuestions, windows: Sequence[Window]) -> int:
+        """About one pass of the encoder for each wording."""
+        return max(1, prepared.pieces_per_pass // (16 + max(len(window.piece_ids) for window in windows)))
+
     def _read(
         self, prepared: PreparedQuestions, windows: Sequence[Window], asks: Sequence[Ask], heads: list[str]
     ) -> Reading:
@@ -190,47 +198,4 @@ class PerQuestionReader(_UnitReader):
         return Reading(units.unflatten(0, (len(asks), width)), summaries.unflatten(0, (len(asks), width)))
 
 
-class SelectionReader(PerQuestionReader):
-    """UMT's baseline, multi-head selection (Bekoulis et al., 2018): a pair's last units score its relations."""
-
-    _RULED_OUT = -30.0
-
-    def __init__(self, config: MrcEreConfig) -> None:
-        super().__init__(config)
-        size = config.head_size
-        self.sides = nn.Linear(2 * size, 2 * size)
-        self.relation = nn.Linear(size, size)
-
-    def ask_tails(
-        self,
-        prepared: PreparedQuestions,
-        windows: Sequence[Window],
-        states: Tensor,
-        mentions: Sequence[Mention],
-        asks: Sequence[Ask],
-    ) -> Tensor:
-        """A pair's score goes to the tags that spell its tail, so that loss and decoding are those of an answer."""
-        table = prepared.tensor(mentions)
-        last_units = self.describe(states, table[:, [0, 2, 2, 3]])
-        heads, tails = self.sides(torch.cat([last_units, prepared.topic_vectors[table[:, 3]]], dim=-1)).chunk(2, dim=-1)
-        row, topic, head = prepared.tensor([ask[:3] for ask in asks]).T
-        ask, tail = torch.nonzero(row[:, None] == table[:, 0], as_tuple=True)
-        scores = ((heads[head[ask]] + tails[tail]).tanh() * self.relation(prepared.topic_vectors)[topic[ask]]).mean(-1)
-
-        spelling = np.full((len(mentions), states.shape[2]), OUTSIDE)
-        for tags, mention in zip(spelling, mentions, strict=True):
-            write_tags(tags, [(mention.first, mention.last)])
-        tail_tags = prepared.tensor(spelling)[tail]  # (pairs, units)
-        pair, unit = torch.nonzero(tail_tags, as_tuple=True)
-        logits = states.new_full((len(asks), states.shape[2], NUM_TAGS), self._RULED_OUT)
-        logits[..., OUTSIDE] = 0
-        logits[ask[pair], unit, tail_tags[pair, unit]] = scores[pair].to(logits.dtype) * heads.shape[-1] ** 0.5
-        return logits[:, None].expand(-1, max(len(ask.wordings) for ask in asks), -1, -1)
-
-
 Reader = OnceReader | PerQuestionReader
-READERS: dict[str, type[Reader]] = {
-    "once": OnceReader,
-    "per_question": PerQuestionReader,
-    "multi_head_selection": SelectionReader,
-}

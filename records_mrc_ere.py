@@ -1,7 +1,8 @@
 """The record format, one shape for annotations and for predictions, and the error for input that is wrong."""
 
 import difflib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -61,12 +62,64 @@ class Span(NamedTuple):
     def of(cls, span: Mapping[str, Any]) -> "Span":
         return cls(span["start"], span["end"], span["label"])
 
+    @property
+    def offsets(self) -> tuple[int, int]:
+        return self.start, self.end
+
+    def quote(self, text: str) -> str:
+        return text[self.start : self.end]
+
     def gap(self, other: "Span") -> int:
         """The characters between the two. Negative if they overlap."""
         return max(self.start, other.start) - min(self.end, other.end)
 
     def to_dict(self, text: str) -> dict[str, Any]:
-        return {"text": text[self.start : self.end], "label": self.label, "start": self.start, "end": self.end}
+        return {"text": self.quote(text), "label": self.label, "start": self.start, "end": self.end}
+
+
+class Triple(NamedTuple):
+    head: Span
+    label: str
+    tail: Span
+
+    def reversed(self) -> "Triple":
+        return Triple(self.tail, self.label, self.head)
+
+
+@dataclass(slots=True)
+class FoundEntity:
+    span: Span
+    score: float = 1.0
+
+    def to_dict(self, text: str) -> Record:
+        return {**self.span.to_dict(text), "score": self.score}
+
+
+@dataclass(slots=True)
+class FoundRelation:
+    """`votes` says how each wording voted, if the caller asked for that."""
+
+    head: Span
+    label: str
+    tail: Span
+    score: float
+    votes: list[Record] = field(default_factory=list)
+
+    @property
+    def triple(self) -> Triple:
+        return Triple(self.head, self.label, self.tail)
+
+    def to_dict(self, text: str) -> Record:
+        triple = {"head": self.head.to_dict(text), "label": self.label, "tail": self.tail.to_dict(text)}
+        return {**triple, "score": self.score, **({"questions": self.votes} if self.votes else {})}
+
+
+def strongest(relations: Iterable[FoundRelation]) -> list[FoundRelation]:
+    """Each triple once, with its highest score, in reading order."""
+    best: dict[Triple, FoundRelation] = {}
+    for relation in sorted(relations, key=lambda relation: -relation.score):
+        best.setdefault(relation.triple, relation)
+    return sorted(best.values(), key=lambda relation: (relation.head.offsets, relation.tail.offsets, relation.label))
 
 
 def check_text(record: Any) -> str:
@@ -121,3 +174,14 @@ def check_entities(record: Mapping[str, Any], text: str) -> list[Span]:
         with located(f"entity {number}"):
             spans.append(check_span(entity, text))
     return spans
+
+
+def read_given(fields: Mapping[str, Any], match_type: Callable[[str], str]) -> list[Span] | None:
+    """The caller's entities in reading order, under the types that their labels mean."""
+    if fields.get("entities") is None:
+        return None
+    spans = check_entities(fields, fields["text"])
+    types = {label: label and match_type(label) for label in {span.label for span in spans}}
+    return sorted(
+        dict.fromkeys(span._replace(label=types[span.label]) for span in spans), key=lambda span: span.offsets
+    )

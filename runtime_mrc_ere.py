@@ -27,7 +27,7 @@ def fastest_precision(device: torch.device) -> str:
     """The fastest floating-point format that the device computes in hardware. Emulated bf16 is slower than fp32."""
     if device.type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+    if device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16"):
         return "bf16"
     return "fp32"
 

@@ -248,12 +248,13 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_constructor("tag:yaml.org,2002:str", _Loader.construct_placed)
 
 
-def parse_yaml(text: str) -> Any:
+def parse_yaml(text: str, with_lines: bool = True) -> Any:
+    """With `with_lines`, each string remembers its line for `line_of`."""
     if len(text) > MAX_YAML_LENGTH:
         raise InputError(f"it is longer than the limit of {MAX_YAML_LENGTH:,} characters")
     try:
         # YAML forbids the tabs that indent some JSON.
-        return yaml.load(text.expandtabs(2), _Loader)
+        return yaml.load(text.expandtabs(2), _Loader if with_lines else yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise InputError(f"not valid YAML or JSON: {problem}") from None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from tqdm import tqdm
 
 from mrc_ere.documents.reading import read_inputs
-from mrc_ere.records_mrc_ere import InputError, Record, check_text
+from mrc_ere.records_mrc_ere import InputError, Record, check_text, read_given
 from mrc_ere.storage.digests import digest_file, digest_value, digest_weights
 from mrc_ere.storage.files import Row
 from mrc_ere.storage.outputs import is_stream
@@ -38,8 +38,6 @@ def extract(options: Namespace) -> None:
         raise InputError("several processes cannot share stdin or a pipe. Save the input to a file.")
     pipeline = load_pipeline(options, explain=options.explain, batch_size=options.batch_size, device=processes.device)
     failures = 0
-
-    from mrc_ere.extraction_mrc_ere import read_given
 
     def checked(row: Row, file_id: str | None) -> Record:
         """A bad input becomes an empty text with an error, which keeps its place in the output."""

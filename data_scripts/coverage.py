@@ -1,14 +1,13 @@
 """Fits a record's annotations into the model's windows and tags, and counts what does not fit."""
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mrc_ere.interview_mrc_ere import Triple
+from mrc_ere.decoding_mrc_ere import spans_in
 from mrc_ere.modeling_mrc_ere import MrcEreModel
-from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.records_mrc_ere import Record, Span, Triple
 from mrc_ere.windows_mrc_ere import Window
 
 from .schema_inference import mentions_of
@@ -72,10 +71,8 @@ def fit_annotations(record: Record, model: MrcEreModel, coverage: Coverage) -> l
     seen: set[Span | Triple] = set()
     inexact: set[Span] = set()
     for window in windows:
-        start, end = window.offsets(0, -1)
-        nearby = usable[bisect_left(usable, (start,)) : bisect_left(usable, (end,))]
-        present = [span for span in nearby if _holds(window, span)]
-        stated = [triple for head in present for triple in by_head[head] if _holds(window, triple.tail)]
+        present = spans_in(window, usable)
+        stated = [triple for head in present for triple in by_head[head] if spans_in(window, [triple.tail])]
         seen.update(present, stated)
         for span in [*present, *(tail for _, _, tail in stated)]:
             if window.offsets(*window.units.covering(span.start, span.end)) != span[:2]:
@@ -117,9 +114,3 @@ def _find_unusable(mentions: Sequence[Span], model: MrcEreModel) -> dict[Span, s
             reached[rivals] = span.end
             taken.add(span[:2])
     return unusable
-
-
-def _holds(window: Window, span: Span) -> bool:
-    start, end = window.offsets(0, -1)
-    first, last = window.units.covering(span.start, span.end)
-    return start <= span.start and span.end <= end and first <= last

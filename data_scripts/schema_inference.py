@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from mrc_ere.labels_mrc_ere import kind_of, match_labels
+from mrc_ere.labels_mrc_ere import match_labels
 from mrc_ere.records_mrc_ere import Record, Span, located
 from mrc_ere.schema_mrc_ere import Schema, SchemaSource, label_words, read_sections, sort_labels
 
@@ -56,8 +56,8 @@ def infer_schema(
 
 def _kept(labels: Iterable[str], known: dict[str, Any]) -> dict[str, Any]:
     """A narrower type, such as a company, starts best as the known type that holds it."""
-    meant = match_labels({label: {"name": kind_of(label)} for label in labels}, known)
-    meant |= match_labels({label: {} for label in labels}, known)
+    listed: dict[str, dict[str, Any]] = {label: {} for label in labels}
+    meant = match_labels(listed, known, or_wider=True) | match_labels(listed, known)
     return {label: known[found] for label, found in meant.items()}
 
 

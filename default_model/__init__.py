@@ -12,16 +12,14 @@ from mrc_ere.modeling_mrc_ere import MrcEreModel, load_encoder
 
 FOLDER = Path(__file__).parent
 _WEIGHTS_NAME = "adapter.safetensors"
-# The updates fit these weights only.
-_ENCODER_REVISION = "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4"
 
 
 @torch.no_grad()
 def load_default_model(folder: Path = FOLDER) -> MrcEreModel:
     """Fetch the encoder, from the cache after its first use, and merge the updates into it."""
     config = MrcEreConfig(**json.loads((folder / "config.json").read_text(encoding="utf-8")))
-    model = MrcEreModel(config, load_encoder(config.base_encoder, _ENCODER_REVISION))
-    model.set_tokenizer(AutoTokenizer.from_pretrained(config.base_encoder, revision=_ENCODER_REVISION))
+    model = MrcEreModel(config, load_encoder(config.base_encoder, config.base_encoder_revision))
+    model.set_tokenizer(AutoTokenizer.from_pretrained(config.base_encoder, revision=config.base_encoder_revision))
 
     adapter = load_file(folder / _WEIGHTS_NAME)
     for name, weight in model.named_parameters():

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from mrc_ere.records_mrc_ere import InputError, suggest
+from mrc_ere.records_mrc_ere import InputError, located, suggest
+from mrc_ere.schema_mrc_ere import parse_yaml
+from mrc_ere.storage.files import read_text
 
 _FOLDER = Path(__file__).parent
 
@@ -16,10 +16,8 @@ def read_recipe(name_or_path: str) -> dict[str, Any]:
     path = bundled.get(name_or_path, Path(name_or_path))
     if not path.is_file():
         raise InputError(f"no recipe {name_or_path!r}. {suggest(name_or_path, bundled)}")
-    try:
-        flags = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+    with located(str(path)):
+        flags = parse_yaml(read_text(path), with_lines=False)
     if not isinstance(flags, dict):
         raise InputError(f"{path}: a recipe maps the names of training flags to values")
     if name_or_path in bundled and isinstance(flags.get("schema"), str):

@@ -7,8 +7,8 @@ import numpy as np
 from torch import Tensor
 
 from mrc_ere.configuration_mrc_ere import MrcEreConfig
-from mrc_ere.decoding_mrc_ere import best_spans, log_odds, sigmoid
-from mrc_ere.questions_mrc_ere import Ask, Mention, Questionnaire
+from mrc_ere.decoding_mrc_ere import Mention, best_spans, log_odds, sigmoid
+from mrc_ere.questions_mrc_ere import Ask, Questionnaire
 from mrc_ere.records_mrc_ere import Record, Span
 from mrc_ere.windows_mrc_ere import Window
 

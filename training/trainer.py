@@ -16,12 +16,10 @@ from transformers import Trainer, TrainingArguments
 from mrc_ere.card_mrc_ere import EXAMPLES, push_model, write_card
 from mrc_ere.configuration_mrc_ere import CHOSEN_ON_VALIDATION, MrcEreConfig
 from mrc_ere.decoding_mrc_ere import scale_scores
-from mrc_ere.extraction_mrc_ere import interview_documents, read_document, write_record
-from mrc_ere.interview_mrc_ere import Interview, Listener, Request
+from mrc_ere.interview_mrc_ere import Listener
 from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.pipeline_mrc_ere import RelationExtractionPipeline
 from mrc_ere.records_mrc_ere import InputError, Record
-from mrc_ere.runtime_mrc_ere import encoder_in
 
 from .arguments import HEAD_LEARNING_RATE, JOIN_SHARE, SWAP_SHARE, MrcEreTrainingArguments
 from .augmentation import collect_names
@@ -39,7 +37,6 @@ from .schedule import (
 )
 from .scoring import cut_at, judge, score
 
-_RECORDS_PER_GROUP = 256
 _MIN_ROWS_BETWEEN_EVALUATIONS = 300
 
 
@@ -161,20 +158,15 @@ class MrcEreTrainer(Trainer):
 
     def _extract(self, records: list[Record], threshold: float, listener: Listener | None = None) -> list[Record]:
         """Each process interviews its share, and all get every result."""
-        model, schema = self.model.eval(), self.model.questionnaire.schema
         precision = "bf16" if self.args.bf16 else "fp16" if self.args.fp16 else "fp32"
-        interview = Interview(model, model.questionnaire, encoder_in(model.encoder, precision), listener)
+        extract = RelationExtractionPipeline(
+            self.model, device=self.model.device, precision=precision, listener=listener
+        )
         size = math.ceil(len(records) / self.args.world_size)
-        share = records[self.args.process_index * size :][:size]
-        predicted = []
+        texts = [record["text"] for record in records[self.args.process_index * size :][:size]]
         quiet = self.args.disable_tqdm or not self.is_world_process_zero()
-        for start in tqdm(range(0, len(share), _RECORDS_PER_GROUP), "Evaluating", leave=False, delay=2, disable=quiet):
-            texts = [record["text"] for record in share[start : start + _RECORDS_PER_GROUP]]
-            documents = [read_document(text, model.window_builder) for text in texts]
-            interviewed = interview_documents(interview, documents, Request(threshold))
-            for document, findings in zip(documents, interviewed, strict=True):
-                predicted.append(write_record(document, findings, schema, model.config.nested_entities))
-        return gather_object(predicted)
+        found = extract(iter(texts), threshold=threshold)
+        return gather_object(list(tqdm(found, "Evaluating", len(texts), leave=False, delay=2, disable=quiet)))
 
     def _save(self, output_dir: str | None = None, state_dict: dict[str, Any] | None = None) -> None:
         """Save merged weights, with any LoRA state beside them. The arguments, which may hold a token, stay out."""

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
+from mrc_ere.schema_mrc_ere import parse_yaml
 
 FOLDER = Path(__file__).parent
 
@@ -12,7 +12,7 @@ FOLDER = Path(__file__).parent
 @cache
 def table(name: str) -> dict[str, Any]:
     """One of the recipe's YAML files."""
-    return yaml.safe_load((FOLDER / f"{name}.yaml").read_text(encoding="utf-8"))
+    return parse_yaml((FOLDER / f"{name}.yaml").read_text(encoding="utf-8"), with_lines=False)
 
 
 def own_label(property_name: str) -> str:

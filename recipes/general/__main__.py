@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub import hf_hub_download
+
 import mrc_ere
 from mrc_ere import train
 from mrc_ere.apps.reporting import reporting_errors
@@ -74,6 +76,9 @@ def main() -> None:
     config.on_request, config.implied_by = corpus.on_request, table("labels")["implied_by"]
     # Its sources count in whole tokens, and were only untokenised for training.
     config.whole_tokens = True
+    if options.bundle:
+        # The updates fit only the weights that they were trained on, whose folder in the cache is named by its commit.
+        config.base_encoder_revision = Path(hf_hub_download(config.base_encoder, "config.json")).parent.name
     config.new_label_scaling = fit_new_label_scaling(checkpoint, held_out)
     config.save_pretrained(checkpoint)
     if options.bundle:
