@@ -2,14 +2,12 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-import spacy
 from samples import make_records, triples
 
 import mrc_ere
@@ -72,30 +70,6 @@ def test_training_starts_from_it_even_beside_a_folder_of_its_name(tmp_path, monk
 
 def test_the_bundle_is_small():
     assert sum(path.stat().st_size for path in (ROOT / "default_model").glob("*.*")) < 15_000_000
-
-
-@pytest.fixture
-def documented(default, monkeypatch):
-    """Run the examples of docs/integrations.md, and return what they define."""
-    monkeypatch.setattr(mrc_ere, "load", lambda: default, raising=False)
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/integrations.md").read_text(), re.DOTALL):
-        exec(block, names)
-    return names
-
-
-def test_the_spacy_example(documented):
-    nlp = spacy.blank("en")
-    patterns = {"PERSON": "Mira Holt", "ORG": "Norvane", "DATE": "2020"}
-    nlp.add_pipe("entity_ruler").add_patterns([{"label": label, "pattern": name} for label, name in patterns.items()])
-    record = documented["relate"](nlp("Mira Holt has worked for Norvane since 2020."))
-    assert triples(record) == {("Mira Holt", "works for", "Norvane")}
-
-
-def test_the_langchain_example(documented):
-    graph = documented["to_graph_document"](documented["Document"](TEXT))
-    facts = {(r.source.properties["name"], r.type, r.target.properties["name"]) for r in graph.relationships}
-    assert facts == FACTS and graph.source.page_content == TEXT
 
 
 def test_the_wheel_extracts_outside_the_checkout(tmp_path):

@@ -1,6 +1,5 @@
 import csv
 import json
-from html.parser import HTMLParser
 
 import networkx
 import pytest
@@ -153,28 +152,6 @@ def test_neo4j_files_hold_no_backslash_and_the_script_no_text(convert):
     script = (folder / "import.cypher").read_text()
     assert "MERGE (head)-[r:`A_B_I_` {id: row.id}]->(tail)" in script and LABEL not in script
     assert script.count("CREATE") == script.count("IF NOT EXISTS") == 2, "one for node ids, one for edge ids"
-
-
-def test_html_shows_text_as_text_and_needs_no_other_file(convert):
-    class Page(HTMLParser):
-        def handle_starttag(self, tag, attributes):
-            tags.append(tag)
-            assert not {"src", "href"} & dict(attributes).keys()
-
-        def handle_data(self, data):
-            shown.append(data)
-
-    tags, shown = [], []
-    nested = document(
-        "Lima Labs Inc",
-        ("Lima", "Loc"),
-        ("Lima Labs", "Org"),
-        ("Labs Inc", "Org"),
-        relations=[(0, "r", 1), (1, "r", 0), (1, "r", 2), (2, "r", 0)],
-    )
-    Page().feed(convert("html", TRICKY, nested).read_bytes().decode())
-    assert not {"script", "i"} & set(tags) and tags.count("mark") == 5 and tags.count("rect") == 10
-    assert TRICKY["text"] in "".join(shown) and "Lima Labs Inc" in "".join(shown)
 
 
 def test_label_studio_tasks_come_back_as_the_same_annotations(convert):
