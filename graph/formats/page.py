@@ -1,8 +1,13 @@
-"""One self-contained HTML page: each text with its entities highlighted, its graph, and its triples."""
+"""The HTML report: the explorer and its data in one file that loads nothing."""
 
+import json
+from base64 import b64encode
 from collections.abc import Iterable
+from hashlib import sha256
 from typing import TextIO
 
+from mrc_ere.graph.explorer import explorer_data, explorer_script, explorer_style
+from mrc_ere.graph.explorer.assets import read_static
 from mrc_ere.graph.graph import Graph
 from mrc_ere.records_mrc_ere import Record
 
@@ -33,27 +38,27 @@ ARROW = (
     '<svg width="0" height="0" style="position:absolute"><marker id="mrc-arrow" viewBox="0 0 10 10" refX="10" refY="5" '
     'markerWidth="7" markerHeight="7" orient="auto-start-reverse"><path d="M0 0L10 5L0 10z"/></marker></svg>'
 )
-_HEAD = f"""<!doctype html>
+_PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src '{hash}'">
 <title>Entities and relations</title>
-<style>body {{ max-width: 70rem; margin: auto; display: flex; flex-direction: column }}
-#whole {{ order: -1 }}{STYLE}</style>
-<body class="mrc">{ARROW}
+<style>html {{ color-scheme: light dark; --mrc-height: 100dvh }} body {{ margin: 0 }}
+.mrc-explorer {{ min-height: 100dvh }}
+{style}</style>
+<main><noscript>This report needs JavaScript.</noscript></main>
+<script id="data" type="application/json">{data}</script>
+<script>{script}</script>
+</html>
 """
 
 
 def write_html(records: Iterable[Record], file: TextIO, graph: Graph) -> None:
-    file.write(_HEAD)
-    count = 0
-    for record in records:
-        file.write(render_record(record, graph))
-        count += 1
-    # It is known last, and the style sheet shows it first.
-    if count > 1 and graph.edges:
-        drawing = draw_graph(graph.edges.values(), graph.nodes)
-        file.write(f'<section id="whole"><h2>All {count:,} texts</h2>{drawing}</section>\n')
-    file.write("</body></html>\n")
+    # Without "<" no text can close the script element, or open a comment that hides its end.
+    data = json.dumps(explorer_data(records, graph), separators=(",", ":")).replace("<", "\\u003c")
+    script = explorer_script() + read_static("report.js")
+    # The browser runs the script with this hash and no other.
+    script_hash = f"sha256-{b64encode(sha256(script.encode()).digest()).decode()}"
+    file.write(_PAGE.format(hash=script_hash, style=explorer_style(), data=data, script=script))
 
 
 def render_record(record: Record, graph: Graph) -> str:

@@ -1,0 +1,57 @@
+// Builds the page's elements. Strings only ever become text nodes, so that no user's text can turn into markup.
+
+/** An element. `properties` are set on it, or become attributes if their name has a hyphen. Empty children are skipped. */
+function element(tag, properties = {}, ...children) {
+  const created = document.createElement(tag);
+  for (const [name, value] of Object.entries(properties)) {
+    if (name.includes("-")) created.setAttribute(name, value);
+    else created[name] = value;
+  }
+  return fill(created, ...children);
+}
+
+function fill(parent, ...children) {
+  parent.replaceChildren();
+  for (const child of children.flat(Infinity)) if (child) parent.append(child);
+  return parent;
+}
+
+function button(content, onclick, properties = {}) {
+  return element("button", { type: "button", onclick, ...properties }, content);
+}
+
+/** "1 fact" or "1,200 facts". */
+function counted(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** Two decimals, rounded down, so that a threshold typed from a shown score keeps that statement. */
+function scoreTag(score) {
+  if (score == null) return null;
+  return element("span", { className: "mrc-number", title: "Score" }, (Math.floor(score * 100 + 1e-9) / 100).toFixed(2));
+}
+
+const ROWS_AT_A_TIME = 50;
+
+/** A list that renders its rows when they are asked for. `list.reveal(index)` returns a row, rendering up to it. */
+function longList(items, render, firstRows = ROWS_AT_A_TIME) {
+  const rows = element("div");
+  const more = button("", () => renderRows(ROWS_AT_A_TIME).querySelector("summary, button")?.focus());
+
+  function renderRows(number) {
+    const first = rows.children.length;
+    for (const item of items.slice(first, first + number)) rows.append(render(item));
+    const left = items.length - rows.children.length;
+    more.hidden = left === 0;
+    more.textContent = `Show more (${left.toLocaleString("en")} left)`;
+    return rows.children[first];
+  }
+
+  function reveal(index) {
+    renderRows(Math.max(0, index + 1 - rows.children.length));
+    return rows.children[index];
+  }
+
+  renderRows(firstRows);
+  return element("div", { className: "mrc-list", reveal }, rows, more);
+}
