@@ -1,4 +1,4 @@
-"""Reads plain text the same way for every tokenizer: its sentences, its units and their spacing.
+"""Reads plain text the same way for every tokenizer: its sentences, units, spacing and language.
 
 In doubt there is no sentence boundary: a false one loses the relations across it, while a missed one only puts two
 sentences in a window. Every rule looks only at its own surroundings, so that a remark far away in a text cannot
@@ -6,9 +6,11 @@ change how a sentence is read.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from importlib import import_module
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
@@ -327,3 +329,101 @@ def _space_sentence(text: str, units: Units, sets_stops_apart: bool) -> Iterator
             spaced = not (previous in "([$" or wrapped_word or possessive)
         yield unit, spaced
         previous, after_hyphen, previous_end = unit, unit == "-" and start == previous_end, end
+
+
+_LANGUAGE_NAMES = dict(
+    pair.split(":")
+    for pair in "af:Afrikaans ar:Arabic bg:Bulgarian bn:Bengali bs:Bosnian ca:Catalan cs:Czech cy:Welsh da:Danish "
+    "de:German el:Greek en:English es:Spanish et:Estonian eu:Basque fa:Persian fi:Finnish fr:French ga:Irish "
+    "he:Hebrew hi:Hindi hr:Croatian hu:Hungarian hy:Armenian id:Indonesian is:Icelandic it:Italian ja:Japanese "
+    "ka:Georgian kk:Kazakh ko:Korean la:Latin lt:Lithuanian lv:Latvian mk:Macedonian ms:Malay nl:Dutch no:Norwegian "
+    "pl:Polish pt:Portuguese ro:Romanian ru:Russian sk:Slovak sl:Slovenian sq:Albanian sr:Serbian sv:Swedish "
+    "sw:Swahili ta:Tamil te:Telugu th:Thai tl:Tagalog tr:Turkish uk:Ukrainian ur:Urdu vi:Vietnamese zh:Chinese".split()
+)
+_NO_LANGUAGE = "zxx"
+_ONLY_ENGLISH = regex.compile(
+    r"\b(?:[Tt]he|and|with|that|from|this|which|where|[Hh]is|[Ss]he|were|have|(?:is|was) an?)\b"
+)
+# Addresses, handles and glosses in brackets say nothing of the language around them.
+_NO_PROSE = regex.compile(r"(?<!\S)(?:[@#]|https?:|www\.)\S*|\([^()]*\)|[^\p{L}\p{M}'’]")
+_UNCAPITALISED = regex.compile(r"(?<!\S)\p{Ll}[\p{Ll}\p{M}'’]*+|\p{Lo}[\p{Lo}\p{M}]*+")
+_LATIN = regex.compile(r"\p{Latin}")
+_OTHER_SCRIPT = regex.compile(r"[^\p{Latin}\p{Inherited}'’ ]")
+_SAMPLES, _SAMPLE_LENGTH = 8, 300
+
+
+def foreign_language(text: str, languages: Collection[str]) -> str | None:
+    """The English name of the text's language, if that is surely none of `languages`, which are ISO 639-1 codes.
+
+    The result is None for a short, mixed or doubtful text, and wherever py3langid is not installed.
+    """
+    passages = _sample_passages(text)
+    sample = " ".join(passages)
+    # Most English is settled here, and never waits for the library to load.
+    if not languages or ("en" in languages and _is_plainly_english(sample)):
+        return None
+    prose = _prose_of(sample)
+    # Names are at home in any language, "van der" included, so the other words have to be foreign too.
+    common_words = _UNCAPITALISED.findall(prose)
+    common = " ".join(common_words)
+    only_names = sum(len(word) for word in common_words if len(word) > 3) < 0.08 * len(prose)
+    if only_names or len(common.encode()) < 10 or len(split_units(prose).starts) < 5:
+        return None
+    # Either may be the surer one, since German gives its nouns capitals too.
+    chances = _chance_of(languages, prose), _chance_of(languages, common)
+    if max(chances) > 0.01 or chances[0] * chances[1] > 1e-6:
+        return None
+    sentences = [passage[a:b] for passage in passages for a, b in pairwise([*sentence_starts(passage), len(passage)])]
+    familiar = [sentence for sentence in sentences if _chance_of(languages, _prose_of(sentence)) > 0.1]
+    best, _ = _load_identifier().classify(prose)
+    if best == _NO_LANGUAGE or sum(map(len, familiar)) > 0.15 * len(sample):
+        return None
+    return _LANGUAGE_NAMES.get(best, f"the language {best!r}")
+
+
+def are_english(texts: Sequence[str]) -> bool:
+    """Whether a data set is English, but for a few strays. Each of its texts may be too short to tell."""
+    chosen = [" ".join(_sample_passages(text)) for text in texts[:: max(1, len(texts) // 200)]]
+    odd = [text for text in chosen if not _is_plainly_english(text) and _chance_of(["en"], _prose_of(text)) < 0.05]
+    common = " ".join(word for text in odd for word in _UNCAPITALISED.findall(_prose_of(text)))
+    return sum(map(len, odd)) <= 0.2 * sum(map(len, chosen)) or not common or _chance_of(["en"], common) > 0.05
+
+
+def _sample_passages(text: str) -> list[str]:
+    """The text, or stretches from all over it if it is long."""
+    if len(text) <= _SAMPLES * _SAMPLE_LENGTH:
+        return [text]
+    step = (len(text) - _SAMPLE_LENGTH) // (_SAMPLES - 1)
+    return [text[start : start + _SAMPLE_LENGTH] for start in range(0, step * _SAMPLES, step)]
+
+
+def _is_plainly_english(text: str) -> bool:
+    return len(_ONLY_ENGLISH.findall(text)) * 120 > len(text)
+
+
+def _prose_of(text: str) -> str:
+    """The words that tell the language. Among Latin letters, a name in another script would outweigh them all."""
+    prose = _NO_PROSE.sub(" ", text)
+    if len(_LATIN.findall(prose)) > 2 * len(_OTHER_SCRIPT.findall(prose)):
+        prose = _OTHER_SCRIPT.sub(" ", prose)
+    return " ".join(prose.split())
+
+
+def _chance_of(languages: Collection[str], prose: str) -> float:
+    """How likely the words are in one of the languages. One that the library does not know is never ruled out."""
+    identifier = _load_identifier()
+    chances = dict(identifier.rank(prose)) if identifier else {}
+    return sum(chances.get(language, 1.0) for language in languages)
+
+
+@cache
+def _load_identifier() -> Any:
+    """py3langid's identifier, if it is installed. An import statement would make every checkpoint require it."""
+    try:
+        langid = import_module("py3langid.langid")
+    except ImportError:
+        return None
+    identifier = langid.LanguageIdentifier.from_model_file(langid.MODEL_FILE, norm_probs=True)
+    # Its languages without a two-letter code are mostly close kin of others, with which a short text is confused.
+    identifier.set_languages([code for code in identifier.labels if len(code) == 2 or code == _NO_LANGUAGE])
+    return identifier
