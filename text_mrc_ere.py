@@ -385,8 +385,10 @@ def are_english(texts: Sequence[str]) -> bool:
     """Whether a data set is English, but for a few strays. Each of its texts may be too short to tell."""
     chosen = [" ".join(_sample_passages(text)) for text in texts[:: max(1, len(texts) // 200)]]
     odd = [text for text in chosen if not _is_plainly_english(text) and _chance_of(["en"], _prose_of(text)) < 0.05]
-    common = " ".join(word for text in odd for word in _UNCAPITALISED.findall(_prose_of(text)))
-    return sum(map(len, odd)) <= 0.2 * sum(map(len, chosen)) or not common or _chance_of(["en"], common) > 0.05
+    prose = _prose_of(" ".join(odd))
+    common = " ".join(_UNCAPITALISED.findall(prose))
+    foreign = bool(common) and _chance_of(["en"], prose) < 0.02 and _chance_of(["en"], common) < 0.1
+    return not foreign or sum(map(len, odd)) <= 0.2 * sum(map(len, chosen))
 
 
 def _sample_passages(text: str) -> list[str]:
