@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from mrc_ere.names_mrc_ere import fullness, is_pronoun
 from mrc_ere.records_mrc_ere import Record
-from mrc_ere.references_mrc_ere import fullness, is_pronoun
 from mrc_ere.storage.files import AnyPath
 
 from .aliases import Aliases, read_aliases
@@ -84,7 +84,7 @@ class Graph:
             for span in thing.mentions:
                 node_ids[span] = name.placed.get(thing.traits, thing.id)
                 if thing.traits:
-                    described[span[:2]] = name.described[thing.traits]
+                    described[span.offsets] = name.described[thing.traits]
         identities = []
         for edge in read_edges(record, key, node_ids):
             for end, offsets in ("source", edge[5:7]), ("target", edge[7:9]):

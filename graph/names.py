@@ -4,8 +4,7 @@ from functools import cache, lru_cache
 
 import regex
 
-from mrc_ere.records_mrc_ere import Label, Span
-from mrc_ere.references_mrc_ere import (
+from mrc_ere.names_mrc_ere import (
     LEGAL_FORMS,
     PRONOUNS,
     Words,
@@ -14,6 +13,7 @@ from mrc_ere.references_mrc_ere import (
     without_legal_form,
     words_of,
 )
+from mrc_ere.records_mrc_ere import Label, Span
 
 from .places import country_code
 
@@ -84,7 +84,7 @@ def is_value(label: Label) -> bool:
 
 def identifies(text: str, span: Span) -> bool:
     """Whether a name means the same in every document. "Holt", "the company" and "Friday" do not."""
-    written, kind = text[span.start : span.end], kind_of_name(span.label)
+    written, kind = span.quote(text), kind_of_name(span.label)
     words = words_of(written)
     if not kind or (len(words) > 1 and words[0] in PRONOUNS and words[0] != "one" and not written.istitle()):
         return False

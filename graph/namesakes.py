@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import regex
 
+from mrc_ere.names_mrc_ere import kind_of_name, words_of
 from mrc_ere.records_mrc_ere import Record, Span
-from mrc_ere.references_mrc_ere import kind_of_name, words_of
 from mrc_ere.schema_mrc_ere import label_words
 
 from .elements import holds
@@ -66,7 +66,7 @@ def find_traits(record: Record, mentions: Collection[Span]) -> dict[Span, Traits
     ]
     # Places first, since a birthplace is known by where it lies.
     for name, head, tail in sorted(stated, key=lambda statement: statement[0] != "in"):
-        written = text[tail.start : tail.end]
+        written = tail.quote(text)
         if _TRAITS[name][0] == "date":
             traits[head].update(_date(name, written))
         elif name == "born in" and traits.get(tail):
@@ -77,7 +77,7 @@ def find_traits(record: Record, mentions: Collection[Span]) -> dict[Span, Traits
     return {
         span: frozenset(found)
         for span, found in traits.items()
-        if found and not country_code(words_of(text[span.start : span.end]))
+        if found and not country_code(words_of(span.quote(text)))
     }
 
 

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from mrc_ere.names_mrc_ere import Words, is_pronoun, kind_of_name, words_of
 from mrc_ere.records_mrc_ere import Label, Record, Span
-from mrc_ere.references_mrc_ere import Words, fullest_name, is_pronoun, kind_of_name, merge_names, words_of
+from mrc_ere.references_mrc_ere import fullest_name, merge_names
 
 from .aliases import Aliases
 from .names import identifies, key_of
@@ -64,7 +65,7 @@ def find_things(record: Record, key: str, aliases: Aliases) -> Iterator[Thing]:
 
 
 def written_at(text: str, span: Span) -> str:
-    return " ".join(text[span.start : span.end].split())
+    return " ".join(span.quote(text).split())
 
 
 def _node_id(label: Label, scope: str, words: Words) -> str:
@@ -83,8 +84,8 @@ def _group_mentions(record: Record, pairs: Sequence[tuple[Span, Span]]) -> list[
     groups = defaultdict(list)
     lacking = []
     for span in ordered:
-        if span[:2] in given:
-            groups["given", given[span[:2]]].append(span)
+        if span.offsets in given:
+            groups["given", given[span.offsets]].append(span)
         else:
             lacking.append(span)
     if lacking:
