@@ -35,16 +35,20 @@ _SEX_OF_NAME = dict.fromkeys(
 )
 
 _WORD = regex.compile(r"[^\s,;:()\"“”]+")
+_MARK = regex.compile("[®™©℠]")
 _IGNORED = regex.compile(r"\.(?!\d)|(?<=\p{Latin})\p{M}+|[\u00ad\u200b]")
 _HYPHEN = regex.compile(r"(?<=\p{L})\s?[-‐–]\s?(?=\p{L})")
 _PLAIN_LETTERS = str.maketrans({"’": "'", "&": " and ", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_POSSESSIVE = regex.compile(r"(?<=\w) ?['’]s$")
+_INNER_CAPITAL = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})")
+_AFTER_PREFIX = regex.compile(r"(?<=^(?:inter|micro|multi|tele|trans))(?=\w{4})")
 _SURNAME_FIRST = regex.compile(r"([^\s,]+)\s*,\s*(\p{Lu}[^\s,]*(?:\s\p{Lu}\.?)?)")
 
 
 @lru_cache(maxsize=65_536)
 def words_of(name: str) -> Words:
     """A name without what varies between its writings: case, accents, marks, full stops and a leading "the"."""
-    plain = unicodedata.normalize("NFKD", regex.sub("[®™©℠]", " ", name)).casefold().translate(_PLAIN_LETTERS)
+    plain = unicodedata.normalize("NFKD", _MARK.sub(" ", name)).casefold().translate(_PLAIN_LETTERS)
     plain = _HYPHEN.sub(" ", _IGNORED.sub("", plain.replace(" 's", "'s")))
     words = _WORD.findall(unicodedata.normalize("NFC", plain))
     return tuple(words[1:] if len(words) > 1 and words[0] == "the" else words) or (name,)
@@ -63,7 +67,7 @@ def split_title(name: str) -> tuple[str, Words]:
     turned = _SURNAME_FIRST.fullmatch(name)
     if turned and words_of(turned[2])[0] not in GENERATIONS:
         name = f"{turned[2]} {turned[1]}"
-    title, words = "", words_of(regex.sub(r"(?<=\w) ?['’]s$", "", name))
+    title, words = "", words_of(_POSSESSIVE.sub("", name))
     while len(words) > 1 and words[0] in _TITLES:
         title, words = title or words[0], words[1:]
     return title, words
@@ -71,6 +75,11 @@ def split_title(name: str) -> tuple[str, Words]:
 
 def is_pronoun(written: str) -> bool:
     return written.lower() in PRONOUNS and not (written.isupper() and len(written) > 1)
+
+
+def is_in_capitals(written: str) -> bool:
+    """As an acronym is, be it "NASA" or "DoJ"."""
+    return sum(map(str.isupper, written)) > 1
 
 
 def without_legal_form(words: Words, forms: frozenset[str] = LEGAL_FORMS) -> Words:
@@ -95,10 +104,10 @@ def sex_of(title: str, first_name: str = "") -> str | None:
 @lru_cache(maxsize=65_536)
 def initials_of(name: str) -> frozenset[str]:
     """The acronyms that a name may go by without the text saying so: "ibm", or "ice" for "IntercontinentalExchange"."""
-    words = words_of(regex.sub(r"(?<=\p{Ll})(?=\p{Lu})", " ", name))
+    words = words_of(_INNER_CAPITAL.sub(" ", name))
     bare = without_legal_form(words)
     # A prefix may count as a word.
-    parted = [part for word in bare for part in regex.split(r"(?<=^(?:inter|micro|multi|tele|trans))(?=\w{4})", word)]
+    parted = [part for word in bare for part in _AFTER_PREFIX.split(word)]
     acronyms = {
         "".join(word[0] for word in parts if word not in skipped)
         for parts in (words, bare, parted)
@@ -111,7 +120,7 @@ def abbreviates(short: str, words: Words) -> bool:
     """Whether the letters of a word in capitals run through a name from its start, or are its last words' initials."""
     letters = "".join(filter(str.isalnum, "".join(words_of(short.removesuffix("s") or short))))
     joined, initials = " ".join(words), "".join(word[0] for word in words if word not in LINKING_WORDS)
-    if sum(map(str.isupper, short)) < 2 or " " in short or not 0 < len(letters) < len(joined):
+    if not is_in_capitals(short) or " " in short or not 0 < len(letters) < len(joined):
         return False
     remaining = iter(joined)
     return initials.endswith(letters) or (joined[0] == letters[0] and all(letter in remaining for letter in letters))

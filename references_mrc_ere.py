@@ -14,6 +14,7 @@ from .names_mrc_ere import (
     abbreviates,
     fullness,
     initials_of,
+    is_in_capitals,
     is_pronoun,
     kind_of_name,
     sex_of,
@@ -95,6 +96,7 @@ def merge_names(text: str, entities: Sequence[Span], related: Iterable[tuple[Spa
     for short, full in _defined_names(text, name_at, names):
         short.join(full)
 
+    has_acronym = any(len(name.words) == 1 and is_in_capitals(name.mentions[0].quote(text)) for name in names)
     bearers: dict[tuple[Label, str], list[_Name]] = defaultdict(list)
     # Longer names settle first, so "Holt" sees that "Mira Holt" and "Mira J. Holt" are one.
     for name in sorted(names, key=lambda name: (-len(" ".join(name.words)), bool(name.title), name.start)):
@@ -104,7 +106,8 @@ def merge_names(text: str, entities: Sequence[Span], related: Iterable[tuple[Spa
             fitting = _without_relatives(text, name, fitting)
         if not name.fuller and len({other.fullest() for other in fitting}) == 1 and name.related.isdisjoint(fitting):
             name.join(fitting[0])
-        for word in {*name.words, *initials_of(name.mentions[0].quote(text))}:
+        acronyms = initials_of(name.mentions[0].quote(text)) if has_acronym else ()
+        for word in {*name.words, *acronyms}:
             bearers[name.label, word].append(name)
     numbers: dict[_Name, int] = {}
     return [numbers.setdefault(name_at[span].fullest(), len(numbers)) for span in entities]
@@ -162,9 +165,7 @@ def _defined_names(text: str, name_at: dict[Span, _Name], names: list[_Name]) ->
         if not one.label or one.label != other.label or not 0 < other.start - one.end < 150:
             continue
         gap, script = text[one.end : other.start], _IN_OWN_SCRIPT.match(text, one.end)
-        is_spelled_out = gap.strip() == "(" and abbreviates(
-            one.quote(text), words_of(other.quote(text))
-        )
+        is_spelled_out = gap.strip() == "(" and abbreviates(one.quote(text), words_of(other.quote(text)))
         is_translated = script and script.end() == other.start and text[one.start].isascii()
         if is_spelled_out or is_translated or _ALSO_CALLED.fullmatch(gap):
             yield name_at[other], name_at[one]
@@ -179,7 +180,7 @@ def _shortens(text: str, short: _Name, full: _Name) -> bool:
     if short.words == full.words:
         return True
     if len(short.words) == 1 and short.words[0] in initials_of(full.mentions[0].quote(text)):
-        return sum(map(str.isupper, written)) > 1
+        return is_in_capitals(written)
     # A name that comes before the longer one is its parent, and in "Liberty, the cable group" a new one is introduced.
     if kind != "organization" or short.start < full.start or _INTRODUCED.match(text, first.end):
         return False

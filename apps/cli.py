@@ -78,6 +78,22 @@ def build_parser() -> argparse.ArgumentParser:
     _add_encoding(convert)
     _add_output(convert)
 
+    query = command("query", "querying", "Ask the graph of saved records for facts, a path, or all about one name.")
+    _add_graph(query)
+    query.add_argument("--head", metavar="NAME", help="only facts with this head")
+    query.add_argument("--relation", metavar="LABEL", help="only facts with this relation")
+    query.add_argument("--tail", metavar="NAME", help="only facts with this tail")
+    query.add_argument("--status", help="only facts that are current, former or planned")
+    query.add_argument("--about", metavar="NAME", help="facts with this head or tail, as text with citations")
+    query.add_argument("--path", nargs=2, metavar="NAME", help="the facts along a shortest way between two names")
+    query.add_argument(
+        "--format", choices=["table", "text", "csv", "jsonl"], help="default: by --output's extension, else table"
+    )
+
+    aliases = command("aliases", "querying", "Suggest names that may be one thing, as a file to edit for --aliases.")
+    _add_graph(aliases)
+    aliases.add_argument("--format", choices=["csv", "yaml"], help="default: by --output's extension, else csv")
+
     inspect = command("inspect", "converting", "Show counts, leaks between splits, and the schema with its questions.")
     inspect.add_argument("files", nargs="+", metavar="FILE", help="one for each split")
     inspect.add_argument("--schema", metavar="FILE", help="overrides the inferred schema")
@@ -149,6 +165,14 @@ def _add_encoding(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_graph(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="saved predictions or annotations; - for stdin")
+    parser.add_argument("--threshold", type=_fraction, metavar="T", help="leave out relations that score lower")
+    _add_input_format(parser)
+    _add_encoding(parser)
+    _add_destination(parser)
+
+
 def _add_input_format(parser: argparse.ArgumentParser, subject: str = "the annotations' format") -> None:
     parser.add_argument(
         "--input-format", choices=FORMATS, metavar="F", help=f"{subject}, if the content misleads: %(choices)s"
@@ -157,6 +181,10 @@ def _add_input_format(parser: argparse.ArgumentParser, subject: str = "the annot
 
 def _add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=WRITERS, help="default: by --output's extension, else jsonl")
+    _add_destination(parser)
+
+
+def _add_destination(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--aliases", metavar="FILE", help="names that are one node of the graph")
     parser.add_argument("--output", "-o", metavar="PATH", help="write here in place of stdout")
 

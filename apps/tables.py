@@ -14,7 +14,10 @@ def printable(text: object) -> str:
 
 
 def format_table(rows: Sequence[Sequence[object]], text_columns: int = 1, indent: str = "") -> str:
-    """Align the first `text_columns` to the left, and the rest, which hold numbers, to the right."""
+    """Align the first `text_columns` to the left, and the rest, which hold numbers, to the right.
+
+    A column that is empty in every row takes no room.
+    """
     cells = [[(text, cell_len(text)) for text in map(printable, row)] for row in rows]
     widths = [max(width for _, width in column) for column in zip(*cells, strict=True)]
     lines = []
@@ -22,6 +25,7 @@ def format_table(rows: Sequence[Sequence[object]], text_columns: int = 1, indent
         padded = [
             text + " " * (widths[column] - width) if column < text_columns else " " * (widths[column] - width) + text
             for column, (text, width) in enumerate(row)
+            if widths[column]
         ]
         lines.append(f"{indent}{'   '.join(padded).rstrip()}\n")
     return "".join(lines)

@@ -9,6 +9,7 @@ from mrc_ere.schema_mrc_ere import line_of, parse_yaml
 from mrc_ere.storage.csv_files import column_key, read_csv_rows
 from mrc_ere.storage.files import CSV_SUFFIXES, AnyPath, read_text, suffix_of
 
+from .formats.markup import from_cell
 from .names import key_of
 
 
@@ -16,17 +17,15 @@ class Aliases:
     """Finds the name that a mention is listed under, whatever its legal form or title."""
 
     def __init__(self, names: Mapping[str, str]) -> None:
-        self._names = names
+        self.names = names
         self._by_words = {words_of(alias): name for alias, name in names.items()}
         self._by_kind: dict[str, dict[Words, set[str]]] = {}
 
     def find(self, written: str, kind: str) -> tuple[str, Words] | None:
         """The name, and the key of its node."""
-        if not self._names:
-            return None
         if kind not in self._by_kind:
             self._by_kind[kind] = defaultdict(set)
-            for alias, listed in self._names.items():
+            for alias, listed in self.names.items():
                 self._by_kind[kind][key_of(alias, kind)].add(listed)
         by_key = self._by_kind[kind]
         alike = by_key.get(key_of(written, kind), set())
@@ -46,14 +45,14 @@ def read_aliases(path: AnyPath) -> dict[str, str]:
         ):
             if isinstance(row, InputError):
                 raise InputError(f"{place}: {row}")
-            cells = {column_key(name): value for name, value in row.items()}
+            cells = {column_key(name): from_cell(value) for name, value in row.items()}
             entries.append((place, cells["name"], [cells["alias"]]))
     else:
         written = read_text(path)
         with located(str(path)):
-            content = parse_yaml(written)
+            content = parse_yaml(written) or {}
         if not isinstance(content, dict):
-            raise InputError(f"{path}: expected a mapping from each name to a list of its aliases")
+            raise InputError(f"{path}: expected a mapping from each name to a list of its aliases, or a .csv file")
         for name, others in content.items():
             place = f"{path}{line_of(name)}"
             if isinstance(others, str) and "," in others:

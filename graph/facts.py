@@ -127,6 +127,11 @@ class FactIndex:
         values = {name: list(texts.values()) for name, texts in qualifiers.items()}
         return Fact(self._nodes[head], key[1], self._nodes[tail], status, values, score, len(documents), statements)
 
+    def neighbours(self, node: str) -> set[tuple[str, str]]:
+        """The relation and the other node's id, for each fact about a node."""
+        self.catch_up()
+        return {(key[1], _across(key, node)) for key in self._at_node.get(node, ())}
+
     def path(self, starts: set[str], ends: set[str], status: str | None) -> list[Fact]:
         """Searches from both sides, always on the cheaper one, and so sees little of a large graph."""
         self.catch_up()

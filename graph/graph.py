@@ -16,6 +16,7 @@ from .lookup import NameIndex
 from .names import is_value
 from .namesakes import Traits, tell_apart
 from .statements import digest, document_id, document_key, read_edges, sentences_of
+from .suggestions import Candidate, Suggestion, suggest_aliases
 from .things import Thing, find_things, written_at
 
 if TYPE_CHECKING:
@@ -185,6 +186,15 @@ class Graph:
     def context(self, name: str | Node, limit: int | None = 50) -> str:
         """A thing's best attested facts, up to `limit`, with their citations, as text for a prompt."""
         return describe(self.facts(about=name), limit)
+
+    def suggest_aliases(self) -> list[Suggestion]:
+        """Pairs of names that may be one thing but were too doubtful to merge, the likeliest first."""
+        candidates = [
+            Candidate(name.node, list(name.writings), list(name.described), name.is_listed)
+            for name in self._names.values()
+            if all(identity == name.node.id for identity in name.placed.values())
+        ]
+        return suggest_aliases(candidates, self._index, self._aliases.names)
 
     def _ids(self, name: str | Node) -> set[str]:
         return {node.id for node in self.find(name)}

@@ -44,6 +44,7 @@ _COMMON_NOUNS = frozenset(
 )
 _DETERMINER = regex.compile(r"(?i:the|an?|this|that|its|his|her|their|our)\s")
 _AFTER_DETERMINER = regex.compile(rf"(?<=\m{_DETERMINER.pattern})")
+_SPA = regex.compile(r"\sS\.?p\.?A\.?$")
 _YEAR = regex.compile(r"\d{3}|\d\d?[/.-]\d\d?[/.-]\d\d")
 
 
@@ -56,7 +57,7 @@ def key_of(written: str, kind: str) -> Words:
     words = words_of(written)
     if kind == "organization":
         # "S.p.A." is a legal form, and a "Spa" is not.
-        return without_legal_form(words[:-1] if regex.search(r"\sS\.?p\.?A\.?$", written) else words, _legal_forms())
+        return without_legal_form(words[:-1] if _SPA.search(written) else words, _legal_forms())
     if kind in ("location", "country") and (code := country_code(words)):
         return "country:", code
     if kind in _TITLE_KINDS:

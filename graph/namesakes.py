@@ -43,6 +43,8 @@ _TRAITS = {
 _BY_LABEL = {(label, kind): name for name, (kind, labels) in _TRAITS.items() for label in labels.split(", ")}
 _LOWEST_SCORE = 0.5
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_YEAR = regex.compile(r"\m\d{4}\M")
+_DAY = regex.compile(r"\m0?(\d\d?)(?:st|nd|rd|th)?\M")
 _ISO_DATE = regex.compile(r"(\d{4})-0?(\d\d?)-0?(\d\d?)")
 # The ", Texas" after "Paris", unless a list goes on: "London, New York and Tokyo".
 _CONTAINER = regex.compile(
@@ -94,11 +96,11 @@ def _place(name: str, written: str) -> Iterator[Trait]:
 
 def _date(name: str, written: str) -> Iterator[Trait]:
     """A date in figures gives only its year, since "01/02" may be either month."""
-    years = regex.findall(r"\m\d{4}\M", written)
+    years = _YEAR.findall(written)
     if len(years) != 1:
         return
     months = [str(_MONTHS.index(word[:3]) + 1) for word in words_of(written) if word[:3] in _MONTHS]
-    days = regex.findall(r"\m0?(\d\d?)(?:st|nd|rd|th)?\M", written) if months else []
+    days = _DAY.findall(written) if months else []
     iso = _ISO_DATE.search(written)
     yield Trait(name, (iso.groups() if iso else (*years, *months[:1], *days[:1]),), " ".join(written.split()))
 
@@ -119,6 +121,11 @@ def tell_apart(descriptions: Collection[Traits]) -> dict[Traits, Trait]:
             if own := [settled[trait] for trait in traits if trait.name == name]:
                 marks.setdefault(traits, max(own, key=lambda trait: (len(trait.readings[0]), trait)))
     return marks
+
+
+def conflict(descriptions: Collection[Traits]) -> bool:
+    """Whether they cannot all be of one thing."""
+    return len(set(tell_apart(descriptions).values())) > 1
 
 
 def _settle(traits: set[Trait]) -> dict[Trait, Trait]:

@@ -6,7 +6,6 @@ from hashlib import blake2b
 from typing import Any
 
 from mrc_ere.records_mrc_ere import Record, Span
-from mrc_ere.storage.csv_files import column_key
 from mrc_ere.text_mrc_ere import sentence_starts
 
 from .elements import Edge, Words, holds
@@ -52,10 +51,8 @@ def _sentence_offsets(record: Record) -> Iterator[tuple[int, int]]:
 
 def read_edges(record: Record, key: str, node_ids: Mapping[Span, str]) -> Iterator[Edge]:
     """An edge for each relation. `key` is the record's `document_key`."""
-    text, document, pages = record["text"], document_id(record), record.get("pages")
-    # A spreadsheet's column may be called "URL" or "Date".
-    fields = {column_key(str(name)): value for name, value in record.items()}
-    url, date, title = (_as_text(fields.get(name)) for name in ("url", "date", "title"))
+    text, document = record["text"], document_id(record)
+    title, date, url = source_of(record)
     sentences: dict[tuple[int, int], str] = {}
     for relation, (start, end) in zip(record["relations"], _sentence_offsets(record), strict=True):
         head, tail, status = Span.of(relation["head"]), Span.of(relation["tail"]), relation.get("status") or None
@@ -76,7 +73,7 @@ def read_edges(record: Record, key: str, node_ids: Mapping[Span, str]) -> Iterat
             qualifiers=tuple((name, " ".join(text[at["start"] : at["end"]].split())) for name, at in qualifiers if at),
             head_reference=references[0],
             tail_reference=references[1],
-            page=_page_at(_stated_at(relation)[0], pages),
+            page=page_of(record, relation),
             url=url,
             date=date,
             title=title,
@@ -90,10 +87,18 @@ def _words(text: str, span: Mapping[str, Any] | None) -> Words | None:
     return Words(text[span["start"] : span["end"]], span["start"], span["end"]) if span else None
 
 
-def _page_at(offset: int, pages: object) -> int | None:
-    """A table may have a column "pages" of its own, with a count or a range in it."""
-    is_offsets = isinstance(pages, list) and pages and isinstance(pages[0], int)
-    return (bisect_right(pages, offset) or None) if isinstance(pages, list) and is_offsets else None
+def page_of(record: Record, relation: Record) -> int | None:
+    """Counted from 1. A table may have a column "pages" of its own, with a count or a range in it."""
+    pages = record.get("pages")
+    if isinstance(pages, list) and pages and isinstance(pages[0], int):
+        return bisect_right(pages, _stated_at(relation)[0]) or None
+    return None
+
+
+def source_of(record: Record) -> list[str | None]:
+    """The document's title, date and address. A spreadsheet's column may be called "URL" or "Date"."""
+    fields = {str(name).strip().lower(): value for name, value in record.items()}
+    return [_as_text(fields.get(name)) for name in ("title", "date", "url")]
 
 
 def _as_text(value: object) -> str | None:

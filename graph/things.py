@@ -10,7 +10,7 @@ from mrc_ere.references_mrc_ere import fullest_name, merge_names
 
 from .aliases import Aliases
 from .names import identifies, key_of
-from .namesakes import Traits, find_traits, tell_apart
+from .namesakes import Traits, conflict, find_traits, tell_apart
 from .statements import digest
 
 # Each of a text's things of one name is compared with the earlier ones, up to this many.
@@ -40,11 +40,11 @@ def find_things(record: Record, key: str, aliases: Aliases) -> Iterator[Thing]:
         referents = [part for mentions in referents for part in _split_namesakes(mentions, traits)]
     taken: dict[tuple[Label, Words], list[Traits]] = defaultdict(list)
     for mentions in referents:
-        best = fullest_name(text, mentions)
+        best = fullest_name(text, mentions) if len(mentions) > 1 else mentions[0]
         name, label, kind = written_at(text, best), best.label, kind_of_name(best.label)
         unlisted = []
         for span in mentions:
-            if listed := aliases.find(written_at(text, span), kind) or aliases.find(name, kind):
+            if aliases.names and (listed := aliases.find(written_at(text, span), kind) or aliases.find(name, kind)):
                 yield Thing(_node_id(label, "", listed[1]), listed[0], label, [span], is_listed=True)
             else:
                 unlisted.append(span)
@@ -53,7 +53,7 @@ def find_things(record: Record, key: str, aliases: Aliases) -> Iterator[Thing]:
         own = frozenset(trait for span in unlisted for trait in traits.get(span, ()))
         twins = taken[label, words_of(name)]
         # The text has two things of this very name. Only traits could say which of them another text means.
-        is_twin = bool(twins) and not (len(twins) < _MAX_TWINS and all(_conflict(own, other) for other in twins))
+        is_twin = bool(twins) and not (len(twins) < _MAX_TWINS and all(conflict([own, other]) for other in twins))
         twins.append(own)
         words = key_of(name, kind) if rivals.isdisjoint(mentions) else words_of(name)
         if is_twin or is_pronoun(name):
@@ -105,11 +105,6 @@ def _split_namesakes(mentions: list[Span], traits: Mapping[Span, Traits]) -> lis
     for span in mentions:
         parts[marks.get(traits.get(span, frozenset()))].append(span)
     return [parts[mark] for mark in sorted(parts, key=lambda mark: mark is None)]
-
-
-def _conflict(one: Traits, other: Traits) -> bool:
-    marks = tell_apart([one, other])
-    return marks.get(one) != marks.get(other)
 
 
 def _differ_only_in_form(text: str, one: Span, other: Span) -> bool:

@@ -15,3 +15,8 @@ def escape(text: object) -> str:
 def as_cell(value: Any) -> Any:
     """A spreadsheet would run a text that starts like a formula. An apostrophe in front keeps it text."""
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@", "'")) else value
+
+
+def from_cell(cell: str) -> str:
+    """Undoes `as_cell`."""
+    return cell[1:] if as_cell(cell[1:]) == cell else cell
