@@ -152,3 +152,12 @@ def read_bytes(path: AnyPath, limit: int) -> bytes:
                 raise InputError(f"{path}: the file is larger than the limit of {limit // 10**6:,} MB. Split it.")
             content.write(piece)
     return content.getvalue()
+
+
+def decode_bytes(content: bytes, encoding: str) -> str:
+    """The text of a file that is already in memory. An error leaves naming the file to the caller."""
+    try:
+        with decode(io.BufferedReader(io.BytesIO(content)), "", encoding) as file:
+            return file.read()
+    except InputError as error:
+        raise InputError(str(error).lstrip(",: ")) from None

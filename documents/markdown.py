@@ -1,0 +1,38 @@
+"""Reads Markdown as it would be shown: without its marks, and without the addresses of its links."""
+
+import re
+from typing import Any
+
+import yaml
+from markdown_it import MarkdownIt
+
+from mrc_ere.records_mrc_ere import Record
+from mrc_ere.storage.streams import decode_bytes
+
+from .document import make_document
+from .html_blocks import blocks_of, parse_html, remove_unseen
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.{0,20000}?)\r?\n(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.DOTALL)
+
+
+def read_markdown(content: bytes, encoding: str) -> Record:
+    fields, source = _split_front_matter(decode_bytes(content, encoding))
+    # This preset has GitHub's tables and struck-out text.
+    root = parse_html(MarkdownIt("js-default", {"html": True}).render(source))
+    remove_unseen(root)
+    title = fields.get("title") or root.xpath("string(//h1)")
+    return make_document(blocks_of(root), title, fields.get("date"), fields.get("url") or fields.get("source"))
+
+
+def _split_front_matter(source: str) -> tuple[dict[str, Any], str]:
+    """The fields between two rules at the top, and the rest. Anything else between such rules is text."""
+    if match := _FRONT_MATTER.match(source):
+        try:
+            fields = yaml.load(match[1], yaml.BaseLoader)
+        except (yaml.YAMLError, RecursionError):
+            fields = None
+        if isinstance(fields, dict) and not any(" " in name for name in fields):
+            return {name.lower(): value for name, value in fields.items() if isinstance(value, str)}, source[
+                match.end() :
+            ]
+    return {}, source
