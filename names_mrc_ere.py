@@ -91,9 +91,10 @@ def without_legal_form(words: Words, forms: frozenset[str] = LEGAL_FORMS) -> Wor
 
 @lru_cache(maxsize=65_536)
 def fullness(written: str, label: Label) -> tuple[int, ...]:
-    """Higher for a better name. A title helps only a bare surname, and a headline's capitals do not help."""
+    """Higher for a better name. A title helps only a bare surname, and a headline's capitals or a "®" do not help."""
     title, words = split_title(written) if kind_of_name(label) == "person" else ("", words_of(written))
-    return not is_pronoun(written), len("".join(words)), bool(title) == (len(words) == 1), not written.isupper()
+    is_plain = not written.isupper() and not _MARK.search(written)
+    return not is_pronoun(written), len("".join(words)), bool(title) == (len(words) == 1), is_plain
 
 
 def sex_of(title: str, first_name: str = "") -> str | None:

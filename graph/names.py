@@ -37,10 +37,12 @@ _SPELLED_TITLES = {
     "prof": "professor",
     "sr": "senior",
 }
-_COMMON_NOUNS = frozenset(
-    "agency airline association authority bank board business capital city college commission committee company "
-    "corporation council country county court department firm government group hospital institute ministry "
-    "organisation organization party police region school startup state team town university village".split()
+# Every country has one of each.
+_COMMON_NAMES = regex.compile(
+    "agency|airline|army|assembly|association|authority|bank|board|business|capital|city|college|commission|committee|"
+    "company|corporation|council|country|county|court|department|firm|government|group|hospital|institute|ministry|"
+    "navy|organi[sz]ation|parliament|party|police|region|school|startup|state|team|town|university|village|"
+    r"central bank|city council|(?:high|supreme) court|national assembly|\w+ ministry|ministry of \w+"
 )
 _DETERMINER = regex.compile(r"(?i:the|an?|this|that|its|his|her|their|our)\s")
 _AFTER_DETERMINER = regex.compile(rf"(?<=\m{_DETERMINER.pattern})")
@@ -83,6 +85,10 @@ def is_value(label: Label) -> bool:
     return kind in _VALUE_KINDS or kind.endswith((" date", " amount", " year"))
 
 
+def is_common(words: Words) -> bool:
+    return bool(_COMMON_NAMES.fullmatch(" ".join(words)))
+
+
 def identifies(text: str, span: Span) -> bool:
     """Whether a name means the same in every document. "Holt", "the company" and "Friday" do not."""
     written, kind = span.quote(text), kind_of_name(span.label)
@@ -96,7 +102,7 @@ def identifies(text: str, span: Span) -> bool:
         described = written[determiner.end() :] if determiner else written
         if described.islower() and (determiner or _AFTER_DETERMINER.match(text, span.start)):
             return False
-        if len(words) == 1 and words[0] in _COMMON_NOUNS:
+        if is_common(words):
             return False
     if kind == "person":
         words = split_title(written)[1]

@@ -59,6 +59,7 @@ def find_traits(record: Record, mentions: Collection[Span]) -> dict[Span, Traits
     for span in mentions:
         if kind_of_name(span.label) == "location" and (container := _CONTAINER.match(text, span.end)):
             traits[span].update(_place("in", container["name"].removesuffix(".")))
+    placed = {span for span, found in traits.items() if found}
     stated = [
         (name, Span.of(relation["head"]), Span.of(relation["tail"]))
         for relation in record["relations"]
@@ -73,14 +74,23 @@ def find_traits(record: Record, mentions: Collection[Span]) -> dict[Span, Traits
             traits[head].update(_date(name, written))
         elif name == "born in" and traits.get(tail):
             traits[head].update(trait._replace(name=name) for trait in traits[tail])
-        else:
+        elif head not in placed:
             traits[head].update(_place(name, written))
     # A country has no namesake, whatever list it stands in.
     return {
-        span: frozenset(found)
+        span: sure
         for span, found in traits.items()
-        if found and not country_code(words_of(span.quote(text)))
+        if (sure := _consistent(found)) and not country_code(words_of(span.quote(text)))
     }
+
+
+def _consistent(traits: set[Trait]) -> Traits:
+    """A river may lie in two countries, and then its country tells nothing."""
+    by_name: dict[str, set[Trait]] = defaultdict(set)
+    for trait in traits:
+        by_name[trait.name].add(trait)
+    agreeing = [same for same in by_name.values() if len(same) == 1 or not conflict([frozenset(same)])]
+    return frozenset(trait for same in agreeing for trait in same)
 
 
 @lru_cache(maxsize=4096)
@@ -112,20 +122,23 @@ def tell_apart(descriptions: Collection[Traits]) -> dict[Traits, Trait]:
     one thing get the same trait, whatever their order.
     """
     marks: dict[Traits, Trait] = {}
-    for name in _TRAITS:
-        stated = {trait for traits in descriptions for trait in traits if trait.name == name}
-        settled = _settle(stated)
-        if len(set(settled.values())) < 2:
-            continue
+    for settled in _disputes(descriptions):
         for traits in descriptions:
-            if own := [settled[trait] for trait in traits if trait.name == name]:
+            if own := [settled[trait] for trait in traits if trait in settled]:
                 marks.setdefault(traits, max(own, key=lambda trait: (len(trait.readings[0]), trait)))
     return marks
 
 
 def conflict(descriptions: Collection[Traits]) -> bool:
     """Whether they cannot all be of one thing."""
-    return len(set(tell_apart(descriptions).values())) > 1
+    return any(_disputes(descriptions))
+
+
+def _disputes(descriptions: Collection[Traits]) -> Iterator[dict[Trait, Trait]]:
+    for name in _TRAITS:
+        stated = {trait for traits in descriptions for trait in traits if trait.name == name}
+        if len(stated) > 1 and len(set((settled := _settle(stated)).values())) > 1:
+            yield settled
 
 
 def _settle(traits: set[Trait]) -> dict[Trait, Trait]:

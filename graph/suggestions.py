@@ -10,7 +10,7 @@ from mrc_ere.names_mrc_ere import GENERATIONS, LINKING_WORDS, Words, initials_of
 
 from .elements import Node
 from .facts import FactIndex
-from .names import key_of
+from .names import is_common, key_of
 from .namesakes import Traits, conflict
 
 # A short form that more names share than this points to none of them.
@@ -62,7 +62,7 @@ def suggest_aliases(candidates: Sequence[Candidate], facts: FactIndex, listed: M
     for candidate in candidates:
         node = candidate.node
         types[words_of(node.name)].add(node.type)
-        if node.type and not node.is_value:
+        if node.type and not node.is_value and not is_common(words_of(node.name)):
             bearers[node.type, key_of(node.name, kind_of_name(node.type))].append(candidate)
 
     @cache

@@ -18,7 +18,7 @@ _HEADER = """\
 CREATE CONSTRAINT entity_id IF NOT EXISTS FOR (n:Entity) REQUIRE n.id IS UNIQUE;
 """
 _INDEX = "CREATE INDEX IF NOT EXISTS FOR ()-[r:`{name}`]-() ON (r.id);\n"
-# One transaction for a whole file would have to fit in the server's memory.
+# One transaction for a whole file would have to fit in the server's memory. The newer `CALL (row)` needs Neo4j 5.23.
 _IN_BATCHES = """
 LOAD CSV WITH HEADERS FROM 'file:///{file}' AS row
 WITH row WHERE row.neo4j_name = '{name}'
