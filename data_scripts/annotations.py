@@ -1,146 +1,163 @@
 """Reads annotations, in any known format and from any source, as checked records."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from mrc_ere.records_mrc_ere import InputError, Record, located, require_choice
-from mrc_ere.storage.csv_files import read_csv_rows
-from mrc_ere.storage.files import (
-    CSV_SUFFIXES,
-    JSON_SUFFIXES,
-    AnyPath,
-    Row,
-    files_in,
-    open_text,
-    read_json_rows,
-    read_parquet_rows,
-    suffix_of,
-)
+from mrc_ere.records_mrc_ere import InputError, Record, require_choice
+from mrc_ere.storage.files import AnyPath
 
 from .checking import check_record
-from .formats import FORMATS, ROW_READERS, Omissions, detect_format
-from .formats.brat import read_brat, text_file_of
-from .formats.triples import TripleTable, is_table_row
+from .formats import (
+    FORMATS,
+    PAIR_READERS,
+    ROW_READERS,
+    Omissions,
+    detect_format,
+    detect_table_format,
+    is_unlabelled,
+    may_be_untouched_example,
+)
+from .formats.doccano import MembersCopies
+from .formats.draft import Drafts
+from .formats.omissions import UNLABELLED
+from .hub import read_hub_splits, training_split
+from .sources import Part, SourceOpener
+from .spellings import Spellings, unify_labels
 
-_HUB_PREFIX = "hf:"
-_TABLE_HEADER = "the columns sentence, head, relation and tail"
 
-
-def read_annotations(*sources: AnyPath, format: str | None = None, omissions: Omissions | None = None) -> list[Record]:
+def read_annotations(
+    *sources: AnyPath, format: str | None = None, omissions: Omissions | None = None, encoding: str = "utf-8"
+) -> list[Record]:
     """Read files, folders, or Hub data sets given as "hf:OWNER/NAME:SPLIT". The first error names its place.
 
     Args:
-        sources: What to read.
+        sources: What to read. Labels that differ only in letter case or separators get one spelling across them.
         format: One of `FORMATS`. By default the content decides.
         omissions: Counts what cannot be kept. Without it, that is a warning.
+        encoding: Of the text files.
     """
     counted = Omissions() if omissions is None else omissions
-    records = [record for source in sources for record in iter_annotations(source, format, counted)]
+    records = list(iter_annotations(sources, format, counted, encoding))
     if omissions is None and +counted:
         warnings.warn(str(counted), stacklevel=2)
     return records
 
 
-def iter_annotations(source: AnyPath, format: str | None, omissions: Omissions) -> Iterator[Record]:
-    if format is not None:
-        require_choice("format", format, FORMATS)
-    empty = True
-    for record in _read_source(source, format, omissions):
-        empty = False
-        yield record
-    if empty:
-        raise InputError(
-            f"{source}: found no annotated text{'; ' if +omissions else ''}{omissions}".replace("\n", "; ")
-        )
+def iter_annotations(
+    sources: AnyPath | Sequence[AnyPath], format: str | None, omissions: Omissions, encoding: str = "utf-8"
+) -> Iterator[Record]:
+    """As `read_annotations`, record by record. Give all sources in one call, so that they are read as one."""
+    listed = [sources] if isinstance(sources, str | PathLike) else sources
+    return map(Spellings().unify, _Reading(listed, format, omissions, encoding).records())
 
 
 def load_splits(
-    name: str, config_name: str | None, format: str | None, omissions: Omissions
+    name: str,
+    config_name: str | None,
+    format: str | None,
+    omissions: Omissions,
+    revision: str | None = None,
+    only: Collection[str] | None = None,
 ) -> dict[str, list[Record]]:
-    """Read each split of a data set on the Hub, or of a folder laid out like one."""
-    return {split: list(_convert(rows, format, omissions)) for split, rows in _hub_rows(name, config_name).items()}
+    """Read the splits of a data set on the Hub, or of a folder laid out like one: all, or `only` those named.
+
+    The split for training comes first and is called "train", even if the data set calls it "train_annotated".
+    """
+    rows = read_hub_splits(name, config_name, revision)
+    if training := training_split(rows):
+        rows = {"train": rows.pop(training)} | rows
+    splits = {}
+    for split in rows:
+        if only is None or split in only:
+            reading = _Reading([], format, omissions)
+            splits[split] = [*reading.convert(Part(rows[split], format)), *reading.copies.finish()]
+    return unify_labels(splits)
 
 
-def _hub_rows(name: str, config_name: str | None) -> dict[str, Iterable[Row]]:
-    from datasets import load_dataset
+class _Reading:
+    """Turns the rows of several sources into checked records."""
 
-    def number_rows(split: str) -> Iterator[Row]:
-        for number, row in enumerate(splits[split], 1):
-            yield Row(f"{name}, {split}, row {number}", row)
+    def __init__(
+        self, sources: Sequence[AnyPath], format: str | None, omissions: Omissions, encoding: str = "utf-8"
+    ) -> None:
+        if format is not None:
+            require_choice("format", format, FORMATS)
+        self._sources, self._format, self._omissions, self._encoding = sources, format, omissions, encoding
+        self.copies = MembersCopies(omissions)
 
-    try:
-        splits = load_dataset(name, config_name)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise InputError(f"cannot load the data set {name!r}: {error}") from None
-    return {split: number_rows(split) for split in splits}
+    def records(self) -> Iterator[Record]:
+        opener = SourceOpener(self._format, self._omissions, self._encoding)
+        for source in self._sources:
+            found, copies_before = False, self.copies.count
+            for part in opener.parts_of(source):
+                for record in self.convert(part):
+                    found = True
+                    yield record
+            if not found and self.copies.count == copies_before:
+                raise InputError("; ".join([f"{source}: found no annotated text", *str(self._omissions).splitlines()]))
+        yield from self.copies.finish()
 
+    def convert(self, part: Part) -> Iterator[Record]:
+        """One file's records. doccano's examples wait in `copies`, since a later file may have a better copy."""
+        drafts = Drafts(self._omissions)
+        for place, row in part.rows:
+            with self._omissions.at(place):
+                if isinstance(row, InputError):
+                    raise row
+                if not isinstance(row, Mapping):
+                    raise InputError(f"expected an object with annotations, found {type(row).__name__}")
+                format = self._format_of(row, part.format)
+                records = list(map(check_record, self._read_row(row, format, drafts)))
+            for record in records:
+                if format == "doccano":
+                    self.copies.add(place, record)
+                else:
+                    yield record
+        yield from map(check_record, drafts.finish())
 
-def _read_source(source: AnyPath, format: str | None, omissions: Omissions) -> Iterator[Record]:
-    path = Path(source)
-    if str(source).startswith(_HUB_PREFIX):
-        name, _, split = str(source).removeprefix(_HUB_PREFIX).partition(":")
-        splits = _hub_rows(name, None)
-        require_choice("split", split or "train", splits)
-        yield from _convert(splits[split or "train"], format, omissions)
-    elif path.is_dir():
-        files = files_in(path)
-        companions = {text_file_of(file) for file in files if suffix_of(file) == ".ann"}
-        wanted = {".ann"} if companions or format == "brat" else {*JSON_SUFFIXES, *CSV_SUFFIXES, ".parquet"}
-        for file in files:
-            if suffix_of(file) in wanted:
-                yield from _read_file(file, file.relative_to(path), format, omissions)
-            elif file not in companions and file.suffix != ".conf":
-                omissions[f"file that holds no annotations: {file}"] += 1
-    elif suffix_of(path) == ".txt" and path.with_suffix(".ann").exists():
-        yield from _read_file(path.with_suffix(".ann"), Path(path.name), format, omissions)
-    else:
-        yield from _read_file(path, Path(path.name), format, omissions)
+    def _format_of(self, row: Mapping[str, Any], stated: str | None) -> str:
+        if stated == "csv":
+            return detect_table_format(row)
+        if stated in ("brat", "pubtator"):
+            raise InputError(f"{stated} is a format of text files, and this is a row of a data set")
+        format = stated or detect_format(row)
+        if not stated and format == "records" and may_be_untouched_example(row) and self._has_doccano_file:
+            return "doccano"
+        return format
 
+    @cached_property
+    def _has_doccano_file(self) -> bool:
+        """Whether any file's first row with labels is doccano's. A source that can be read only once is not asked."""
+        opener = SourceOpener(None, Omissions(), self._encoding)
+        for source in self._sources:
+            if not (Path(source).is_file() or Path(source).is_dir()):
+                continue
+            # An error is raised when its turn comes.
+            with suppress(InputError):
+                for rows, format in opener.parts_of(source):
+                    values = (row.value for row in rows if isinstance(row.value, Mapping))
+                    labelled = (value for value in values if not may_be_untouched_example(value))
+                    if format is None and (first := next(labelled, None)) and detect_format(first) == "doccano":
+                        return True
+        return False
 
-def _read_file(path: Path, name: Path, format: str | None, omissions: Omissions) -> Iterator[Record]:
-    suffix = suffix_of(path)
-    if suffix == ".ann" or format == "brat":
-        record = read_brat(path, name.with_suffix("").as_posix(), omissions)
-        with located(str(path)):
-            record = check_record(record)
-        yield record
-    elif suffix == ".parquet":
-        yield from _convert(read_parquet_rows(path), format, omissions)
-    elif suffix in JSON_SUFFIXES or (suffix not in CSV_SUFFIXES and format != "csv" and _may_be_json(path)):
-        yield from _convert(read_json_rows(path), format, omissions)
-    else:
-        yield from _convert(read_csv_rows(path, is_table_row, _TABLE_HEADER), "csv", omissions)
-
-
-def _may_be_json(path: Path) -> bool:
-    """Stdin and pipes can be read only once, so they count as JSON."""
-    if not path.is_file():
-        return True
-    with open_text(path) as file:
-        return file.read(4096).lstrip()[:1] in "{["
-
-
-def _convert(rows: Iterable[Row], format: str | None, omissions: Omissions) -> Iterator[Record]:
-    table = TripleTable(omissions)
-    for place, row in rows:
-        with located(place):
-            if isinstance(row, InputError):
-                raise row
-            if not isinstance(row, Mapping):
-                raise InputError(f"expected an object with annotations, found {type(row).__name__}")
-            name = format or detect_format(row)
-            try:
-                if name == "csv":
-                    table.add(row)
-                    continue
-                records = list(ROW_READERS[name](row, omissions))
-            except InputError:
-                raise
-            except KeyError as error:
-                raise InputError(f"read as {name}, it lacks or does not know {error}") from None
-            except (TypeError, ValueError, IndexError, AttributeError) as error:
-                raise InputError(f"read as {name}, a value has the wrong shape: {error}") from None
-            records = list(map(check_record, records))
-        yield from records
-    yield from map(check_record, table.finish())
+    def _read_row(self, row: Mapping[str, Any], format: str, drafts: Drafts) -> list[Record]:
+        try:
+            if is_unlabelled(row, format):
+                self._omissions[UNLABELLED] += 1
+            elif format in PAIR_READERS:
+                PAIR_READERS[format](row, drafts)
+            else:
+                return list(ROW_READERS[format](row, self._omissions))
+        except InputError:
+            raise
+        except KeyError as error:
+            raise InputError(f"read as {format}, it lacks or does not know {error}") from None
+        except (TypeError, ValueError, IndexError, AttributeError) as error:
+            raise InputError(f"read as {format}, a value has the wrong shape: {error}") from None
+        return []

@@ -1,14 +1,15 @@
 """Checks an annotated record."""
 
-from collections.abc import Iterator, Mapping
+import reprlib
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from mrc_ere.records_mrc_ere import (
     InputError,
     Record,
     Span,
-    check_entities,
     check_list,
+    check_offset,
     check_span,
     check_text,
     located,
@@ -22,46 +23,106 @@ def check_record(value: Any) -> Record:
         raise InputError("the record has no 'entities' and no 'relations'. Write [] if the text has none.")
     if not isinstance(value.get("complete"), bool | None):
         raise InputError("'complete' must be true or false")
-    entities = [
-        {**entity, **_trim(span, text)}
-        for entity, span in zip(check_list(value, "entities"), check_entities(value, text), strict=True)
-    ]
-    relations = []
-    for number, relation in enumerate(check_list(value, "relations"), 1):
-        with located(f"relation {number}"):
-            if not isinstance(relation, Mapping) or not {"head", "label", "tail"} <= relation.keys():
-                raise InputError("a relation needs 'head', 'label' and 'tail'")
-            if not (isinstance(relation["label"], str) and relation["label"].strip()):
-                raise InputError(f"'label' must be a name, not {relation['label']!r}")
-            if not isinstance(relation.get("score"), int | float | None):
-                raise InputError("'score' must be a number")
-            relations.append({key: value for key, value in relation.items() if value is not None})
-            for side in "head", "tail":
-                with located(side):
-                    relations[-1][side] = _trim(check_span(relation[side], text), text)
+    entities = _check_each(value, "entities", "entity", _check_mention)
+    relations = _check_each(value, "relations", "relation", _check_relation)
     if value.get("entities") is None:
         arguments = {Span.of(relation[side]): None for relation in relations for side in ("head", "tail")}
         entities = [span.to_dict(text) for span in arguments if span.label is not None]
     if not all(isinstance(label, str) for label in check_list(value, "unannotated")):
         raise InputError("'unannotated' must be a list of labels")
-    drills = {"drills": list(_check_drills(value, text))} if value.get("drills") is not None else {}
-    return {**value, "entities": entities, "relations": relations, **drills}
+    record = {**value, "entities": entities, "relations": relations}
+    if value.get("references") is not None:
+        record["references"] = _check_each(value, "references", "reference", _check_reference)
+    if value.get("drills") is not None:
+        record["drills"] = _check_each(value, "drills", "drill", _check_drill)
+    return record
 
 
-def _check_drills(record: Mapping[str, Any], text: str) -> Iterator[dict[str, Any]]:
-    for number, drill in enumerate(check_list(record, "drills"), 1):
-        with located(f"drill {number}"):
-            if not (isinstance(drill, Mapping) and isinstance(drill.get("question"), str) and "answers" in drill):
-                raise InputError("a drill needs a 'question' and its 'answers', which may be []")
-            answers = [
-                {"label": None, **span} if isinstance(span, Mapping) else span for span in check_list(drill, "answers")
-            ]
-            checked = [_trim(check_span(span, text), text) for span in answers]
-        yield {"question": drill["question"], "answers": checked}
+def _check_each(
+    record: Mapping[str, Any], key: str, noun: str, check: Callable[[Any, str], dict[str, Any]]
+) -> list[dict[str, Any]]:
+    checked = []
+    for number, item in enumerate(check_list(record, key), 1):
+        with located(f"{noun} {number}"):
+            checked.append(check(item, record["text"]))
+    return checked
 
 
-def _trim(span: Span, text: str) -> dict[str, Any]:
-    """Drop the white space that a mouse selection often takes in."""
+def _check_mention(mention: Any, text: str) -> dict[str, Any]:
+    span = check_trimmed(mention, text)
+    checked = {**mention, **span}
+    referent = checked.pop("referent", None)
+    if referent is not None:
+        try:
+            checked["referent"] = check_offset(referent)
+        except InputError:
+            raise InputError(f"'referent' must be a whole number, not {referent!r}") from None
+    return checked
+
+
+def _check_reference(reference: Any, text: str) -> dict[str, Any]:
+    """A mention whose label may be missing, which is the same as null."""
+    if not isinstance(reference, Mapping) or not {"start", "end"} <= reference.keys():
+        raise InputError(f"expected a span with 'start' and 'end', found {reprlib.repr(reference)}")
+    return _check_mention({"label": None, **reference}, text)
+
+
+def _check_relation(relation: Any, text: str) -> dict[str, Any]:
+    if not isinstance(relation, Mapping) or not {"head", "label", "tail"} <= relation.keys():
+        raise InputError("a relation needs 'head', 'label' and 'tail'")
+    _check_name("'label'", relation["label"])
+    if not isinstance(relation.get("score"), int | float | None):
+        raise InputError("'score' must be a number")
+    checked = {key: value for key, value in relation.items() if value is not None}
+    for side in "head", "tail":
+        with located(side):
+            checked[side] = check_trimmed(relation[side], text)
+        if (key := f"{side}_reference") in checked:
+            with located(key):
+                checked[key] = _check_words(checked[key], text)
+    if "status" in checked:
+        _check_name("'status'", checked["status"])
+    if "qualifiers" in checked:
+        checked["qualifiers"] = _check_qualifiers(checked["qualifiers"], text)
+    return checked
+
+
+def _check_qualifiers(qualifiers: Any, text: str) -> dict[str, Any]:
+    if not isinstance(qualifiers, Mapping):
+        raise InputError(f"'qualifiers' must map each name to a span, not be a {type(qualifiers).__name__}")
+    checked = {}
+    for name, span in qualifiers.items():
+        _check_name("a qualifier's key", name)
+        # In a table every row has every name, with null for the absent ones.
+        if span is not None:
+            with located(f"qualifier {name!r}"):
+                checked[name] = _check_words(span, text)
+    return checked
+
+
+def _check_words(span: Any, text: str) -> dict[str, Any]:
+    """A span inside a relation's details, which has a label only if it was given one."""
+    checked = _check_reference(span, text)
+    if "label" not in span:
+        del checked["label"]
+    return checked
+
+
+def _check_name(what: str, name: Any) -> None:
+    if not (isinstance(name, str) and name.strip()):
+        raise InputError(f"{what} must be a name, not {reprlib.repr(name)}")
+
+
+def _check_drill(drill: Any, text: str) -> dict[str, Any]:
+    if not (isinstance(drill, Mapping) and isinstance(drill.get("question"), str) and "answers" in drill):
+        raise InputError("a drill needs a 'question' and its 'answers', which may be []")
+    answers = [_check_reference(span, text) for span in check_list(drill, "answers")]
+    return {"question": drill["question"], "answers": answers}
+
+
+def check_trimmed(value: Any, text: str) -> dict[str, Any]:
+    """Check a span, and drop the white space that a mouse selection often takes in."""
+    span = check_span(value, text)
     covered = text[span.start : span.end]
     if not covered.strip():
         raise InputError(f"the span {span.start}..{span.end} covers only white space")

@@ -3,103 +3,18 @@ import json
 
 import datasets
 import pytest
+from annotation_samples import FACT, SAMPLES, TOKENS, attempt, link, read, task
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import MIRA, make_records, span, triples, write_jsonl
+from samples import MIRA, make_records, triples, write_jsonl
 
 from mrc_ere import InputError
 from mrc_ere.data_scripts import Omissions, infer_schema, read_annotations
-from mrc_ere.data_scripts.formats.draft import casts_doubt
+from mrc_ere.data_scripts.formats.attributes import casts_doubt
 from mrc_ere.data_scripts.formats.offsets import Stated, find_name, recount
 
-TOKENS = ["Mira", "Holt", "works", "for", "Norvane", "."]
-FACT = ("Mira Holt", "works_for", "Norvane")
-
-
-def region(key, start, end, label, text=MIRA):
-    value = {"start": start, "end": end, "text": text[start:end], "labels": [label]}
-    return {"id": key, "type": "labels", "from_name": "label", "to_name": "text", "value": value}
-
-
-def link(direction="right", labels=("works_for",)):
-    return {"type": "relation", "from_id": "a", "to_id": "b", "direction": direction, "labels": list(labels)}
-
-
-def attempt(*links, **fields):
-    return {"result": [region("a", 0, 9, "P"), region("b", 20, 27, "O"), *links], **fields}
-
-
-def task(*attempts):
-    return {
-        "id": 1,
-        "data": {"title": "A much longer field that is not the labelled one", "body": MIRA},
-        "annotations": list(attempts),
-    }
-
-
-MIRA_SPAN, NORVANE_SPAN = span(MIRA, "Mira Holt", "P"), span(MIRA, "Norvane", "O")
-SAMPLES = {
-    "records": {"text": MIRA, "relations": [{"head": MIRA_SPAN, "label": "works_for", "tail": NORVANE_SPAN}]},
-    "spert": {
-        "tokens": TOKENS,
-        "entities": [{"type": "P", "start": 0, "end": 2}, {"type": "O", "start": 4, "end": 5}],
-        "relations": [{"type": "works_for", "head": 0, "tail": 1}],
-    },
-    "dygie": {
-        "sentences": [["Hello", "."], TOKENS],
-        "ner": [[], [[2, 3, "P"], [6, 6, "O"]]],
-        "relations": [[], [[2, 3, 6, 6, "works_for"]]],
-    },
-    "docred": {
-        "sents": [["Norvane", "grew", "."], TOKENS],
-        "vertexSet": [
-            [{"sent_id": 1, "pos": [0, 2], "type": "P"}],
-            [{"sent_id": 0, "pos": [0, 1], "type": "O"}, {"sent_id": 1, "pos": [4, 5], "type": "O"}],
-        ],
-        "labels": [{"h": 0, "t": 1, "r": "works_for"}],
-    },
-    "duie": {
-        "text": MIRA,
-        "spo_list": [
-            {
-                "subject": "Mira Holt",
-                "subject_type": "P",
-                "predicate": "works_for",
-                "object": {"@value": "Norvane"},
-                "object_type": {"@value": "O"},
-            }
-        ],
-    },
-    "casrel": {"text": MIRA, "triple_list": [list(FACT)]},
-    "fewrel": {"works_for": [{"tokens": TOKENS, "h": ["mira holt", "Q1", [[0, 1]]], "t": ["norvane", "Q2", [[4]]]}]},
-    "label-studio": task(attempt(link())),
-    "doccano": {
-        "text": MIRA,
-        "entities": [
-            {"id": 7, "start_offset": 0, "end_offset": 9, "label": "P"},
-            {"id": 3, "start_offset": 20, "end_offset": 27, "label": "O"},
-        ],
-        "relations": [{"from_id": 7, "to_id": 3, "type": "works_for"}],
-    },
-    "prodigy": {
-        "text": MIRA,
-        "answer": "accept",
-        "spans": [MIRA_SPAN, NORVANE_SPAN],
-        "relations": [
-            {"head": 1, "child": 4, "head_span": MIRA_SPAN, "child_span": NORVANE_SPAN, "label": "works_for"}
-        ],
-    },
-    "csv": {"Sentence": MIRA, "Head": "mira holt", "Relation": "works_for", "Tail": "Norvane"},
-}
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(*rows):
-        omissions = Omissions()
-        return read_annotations(write_jsonl(tmp_path / "data.jsonl", rows), omissions=omissions), str(omissions)
-
-    return read
+UNTYPED = "casrel", "fewrel", "csv", "core", "semeval"
+PARTIAL = "fewrel", "csv", "tacred", "opennre", "core", "semeval"
 
 
 @pytest.mark.parametrize("format", SAMPLES)
@@ -109,7 +24,7 @@ def test_each_format_is_recognised_in_each_container(tmp_path, format):
     (tmp_path / "array.json.GZ").write_bytes(gzip.compress(json.dumps([row], indent=2).encode()))
     (tmp_path / "object.json").write_text(json.dumps(row, indent=1))
     # Parquet cannot hold lists that mix numbers and strings.
-    if format not in ("dygie", "fewrel"):
+    if format not in ("dygie", "fewrel", "gliner"):
         datasets.Dataset.from_list([row]).to_parquet(tmp_path / "rows.parquet")
     for path in tmp_path.iterdir():
         (record,) = read_annotations(path)
@@ -117,8 +32,8 @@ def test_each_format_is_recognised_in_each_container(tmp_path, format):
             record
         ]
         assert record["relations"][0]["tail"]["start"] == record["text"].rindex("Norvane")
-        assert (record.get("complete") is False) == (format in ("fewrel", "csv"))
-        assert record["relations"][0]["head"]["label"] == (None if format in ("casrel", "fewrel", "csv") else "P")
+        assert (record.get("complete") is False) == (format in PARTIAL)
+        assert record["relations"][0]["head"]["label"] == (None if format in UNTYPED else "P")
     assert len(read_annotations(tmp_path)) >= 3
 
 
@@ -135,11 +50,11 @@ def test_a_hub_data_set(tmp_path):
         ([link(labels=["works_for", "owns"])], {FACT, ("Mira Holt", "owns", "Norvane")}),
     ],
 )
-def test_label_studio_directions_and_labels(read, links, expected):
+def test_label_studio_directions_and_labels(links, expected):
     assert triples(read(task(attempt(*links)))[0][0]) == expected
 
 
-def test_label_studio_keeps_one_finished_annotation_of_each_task(read):
+def test_label_studio_keeps_one_finished_annotation_of_each_task():
     right, wrong = link(), link("left")
     records, omitted = read(
         task(
@@ -165,12 +80,12 @@ def test_label_studio_keeps_one_finished_annotation_of_each_task(read):
         ),
     ],
 )
-def test_label_studio_relations_that_state_no_fact(read, items, cause):
+def test_label_studio_relations_that_state_no_fact(items, cause):
     records, omitted = read(task(attempt(*items)))
     assert not records[0]["relations"] and cause in omitted
 
 
-def test_prodigy_drops_rejected_answers_and_follows_token_indices(read):
+def test_prodigy_drops_rejected_answers_and_follows_token_indices():
     tokens = [{"start": start, "end": start + len(word)} for word in TOKENS for start in [MIRA.index(word)]]
     bare = {**SAMPLES["prodigy"], "tokens": tokens, "relations": [{"head": 1, "child": 4, "label": "works_for"}]}
     records, omitted = read(bare, {**bare, "answer": "reject"}, {**bare, "answer": "ignore"})
@@ -178,7 +93,7 @@ def test_prodigy_drops_rejected_answers_and_follows_token_indices(read):
 
 
 @pytest.mark.parametrize("shift", [2, 3])
-def test_doccano_offsets_after_an_emoji_in_either_count(read, shift):
+def test_doccano_offsets_after_an_emoji_in_either_count(shift):
     entities = [
         {**e, "start_offset": e["start_offset"] + shift, "end_offset": e["end_offset"] + shift}
         for e in SAMPLES["doccano"]["entities"]
@@ -249,7 +164,7 @@ def test_brat(tmp_path, line_end):
         ("Ana", "Met", "Li"),
         ("Altix", "Owns", "Norvane"),
         ("hired", "Agent", "Altix"),
-        ("hired", "Theme", "Ana"),
+        ("hired", "Theme2", "Ana"),
         ("Ana", "Same", "Ana"),
     }
     assert triples(record) == expected and record["id"] == "sub/a"
@@ -265,6 +180,11 @@ def test_brat(tmp_path, line_end):
         (["Confidence", "Low"], True),
         (["Negated", "false"], False),
         (["Mention", "Name"], False),
+        (["Sentiment", "Negative"], False),
+        (["Polarity", "Negative"], True),
+        (["Polarity", "Neutral"], False),
+        (["Modality", "Other"], True),
+        (["Negation", "NotNegated"], False),
         (["Status", "Hypothetical"], True),
     ],
 )

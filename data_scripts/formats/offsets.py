@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, product
 from typing import NamedTuple
 
-from mrc_ere.records_mrc_ere import InputError, check_offset
+from mrc_ere.records_mrc_ere import InputError, check_offset, located
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 # Scripts from here on are written without spaces, so any two characters may lie in different words.
@@ -77,6 +77,17 @@ def recount(text: str, spans: Sequence[Stated], prefer_utf16: bool = False) -> l
     if not 0 <= start < end <= len(text):
         raise InputError(f"the span {start}..{end} lies outside its text of {len(text)} characters")
     raise InputError(f"the span {start}..{end} covers {text[start:end]!r}, not its stated text {stated!r}")
+
+
+def recount_lines(text: str, lines: Sequence[tuple[str, Stated]]) -> list[tuple[int, int]]:
+    """As `recount`, for spans that each come with the place of their line, which an error then names."""
+    try:
+        return recount(text, [span for _, span in lines])
+    except InputError as error:
+        for place, span in lines:
+            with located(place):
+                recount(text, [span])
+        raise InputError(f"{lines[0][0]} or later: {error}") from None
 
 
 def _countings(text: str, prefer_utf16: bool, may_have_bom: bool) -> Iterator[Callable[[int], int]]:

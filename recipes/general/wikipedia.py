@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
 from typing import Any
 
+from mrc_ere.data_scripts.formats.docred import DocredDocument
 from mrc_ere.data_scripts.formats.draft import nearest_pair
 from mrc_ere.records_mrc_ere import Record, Span
 
@@ -56,35 +56,38 @@ def docred_sentences(document: Mapping[str, Any], property_names: Mapping[str, s
     A span has the number of its `entity`. A triple is `proven` if the sentence is marked as its evidence, `doubted` if
     only others are, and neither if no evidence is marked.
     """
-    for number, tokens in enumerate(document["sents"]):
-        text, starts = " ".join(tokens), [0, *accumulate(len(token) + 1 for token in tokens)]
-        mentions: dict[int, list[Span]] = {}
-        for entity, group in enumerate(document["vertexSet"]):
-            for mention in group:
-                if mention["sent_id"] == number:
-                    start, end, label = (
-                        starts[mention["pos"][0]],
-                        starts[mention["pos"][1]] - 1,
-                        _TYPES[mention["type"]],
-                    )
-                    start += len("the ") * (label != "date" and text.startswith("the ", start, end))
-                    is_nationality = label == "location" and _NATIONALITY.fullmatch(text[start:end])
-                    mentions.setdefault(entity, []).append(Span(start, end, "nationality" if is_nationality else label))
+    parsed = DocredDocument(document)
+    for number, (start, end) in enumerate(parsed.sentences):
+        text = parsed.text[start:end]
+        mentions = {
+            entity: [_as_named(Span(span.start - start, span.end - start, span.label), text) for span in thing[number]]
+            for entity, thing in enumerate(parsed.things)
+            if number in thing
+        }
         relations = []
-        for fact in document["labels"]:
-            if fact["h"] in mentions and fact["t"] in mentions:
-                head, tail = nearest_pair(_full_names(mentions[fact["h"]]), _full_names(mentions[fact["t"]]))
+        for fact in parsed.facts:
+            if fact.head in mentions and fact.tail in mentions:
+                head, tail = nearest_pair(_full_names(mentions[fact.head]), _full_names(mentions[fact.tail]))
                 relations.append(
                     {
-                        "head": {**head.to_dict(text), "entity": fact["h"]},
-                        "label": property_names[fact["r"]],
-                        "tail": {**tail.to_dict(text), "entity": fact["t"]},
-                        "proven": number in fact["evidence"],
-                        "doubted": bool(fact["evidence"]) and number not in fact["evidence"],
+                        "head": {**head.to_dict(text), "entity": fact.head},
+                        "label": property_names[fact.label],
+                        "tail": {**tail.to_dict(text), "entity": fact.tail},
+                        "proven": number in fact.evidence,
+                        "doubted": bool(fact.evidence) and number not in fact.evidence,
                     }
                 )
         entities = [{**span.to_dict(text), "entity": entity} for entity, spans in mentions.items() for span in spans]
         yield untokenise({"id": document["title"], "text": text, "entities": entities, "relations": relations})
+
+
+def _as_named(mention: Span, text: str) -> Span:
+    """The mention under the general model's type, and without an article unless it is a date."""
+    start, end, label = mention.start, mention.end, _TYPES[str(mention.label)]
+    if label != "date" and text.startswith("the ", start, end):
+        start += len("the ")
+    is_nationality = label == "location" and _NATIONALITY.fullmatch(text[start:end])
+    return Span(start, end, "nationality" if is_nationality else label)
 
 
 def _full_names(mentions: list[Span]) -> list[Span]:
