@@ -81,7 +81,7 @@ def read_text_file(request, tmp_path):
     return read_text_file
 
 
-def test_semeval(_text_file):
+def test_semeval(read_text_file):
     records, lines = read_text_file(SEMEVAL)
     assert [triples(record) for record in records] == [{("stove", "Cause-Effect", "fire")}, set(), set()]
     assert records[0]["text"] == 'The fire came from a "safe" stove.'
@@ -89,7 +89,7 @@ def test_semeval(_text_file):
     assert lines == {"pairs labelled as unrelated": ["6"], "rows without labels": ["10"]}
 
 
-def test_pubtator(_text_file):
+def test_pubtator(read_text_file):
     (first, second), lines = read_text_file(PUBTATOR)
     assert triples(first) == {("Zorin", "CID", "rash"), ("ZR", "CID", "Rash and cough")}
     assert [entity["referent"] for entity in first["entities"]] == [0, 1, 2, 0, 3]

@@ -35,7 +35,7 @@ class _Prediction:
 
     def __init__(self, record: Record) -> None:
         self._regions: list[dict[str, Any]] = []
-        self._ids: dict[Hashable, str] = {}
+        self._ids: dict[tuple[int, int, str, Hashable], str] = {}
         # Label Studio keeps one arrow for a pair of regions, which may have several labels.
         self._arrows: dict[tuple[str, str], dict[str, None]] = {}
         references = record.get("references") or []
@@ -87,9 +87,9 @@ class _Prediction:
     def _add_coreference(self, entities: list[Record], references: list[Record]) -> bool:
         """Link each mention to its referent's name before it, which keeps arrows short. Says if any has a referent."""
         regions_at: dict[tuple[int, int], list[str]] = {}
-        for region in self._regions:
-            if names.REFERENCE.fullmatch(region["value"]["labels"][0]):
-                regions_at.setdefault((region["value"]["start"], region["value"]["end"]), []).append(region["id"])
+        for (start, end, label, _), region in self._ids.items():
+            if names.REFERENCE.fullmatch(label):
+                regions_at.setdefault((start, end), []).append(region)
         resolved = {head for (head, _), labels in self._arrows.items() if names.SAME_AS in labels}
 
         anchors: dict[int, str] = {}

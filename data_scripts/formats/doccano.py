@@ -13,7 +13,7 @@ from .omissions import Omissions
 
 def read_doccano(example: Mapping[str, Any], omissions: Omissions) -> Iterator[Record]:
     """A project with relations has `entities`; one without has `label`."""
-    listed = next((example[key] for key in ("entities", "label", "labels") if example.get(key) is not None), [])
+    listed: Any = next((example[key] for key in ("entities", "label", "labels") if example.get(key) is not None), [])
     entities = list(map(_entity, listed))
     # An export holds the examples that nobody has opened too, and cannot tell them from those with nothing to label.
     draft = Draft(

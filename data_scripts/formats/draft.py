@@ -24,7 +24,8 @@ class Details(NamedTuple):
     tail_reference: Span | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {"status": self.status, "qualifiers": {name: span._asdict() for name, span in self.qualifiers}}
+        fields: dict[str, Any] = {"status": self.status}
+        fields["qualifiers"] = {name: span._asdict() for name, span in self.qualifiers}
         for key, span in ("head_reference", self.head_reference), ("tail_reference", self.tail_reference):
             fields[key] = span and {"start": span.start, "end": span.end}
         return {key: value for key, value in fields.items() if value}
