@@ -46,7 +46,9 @@ def read_aliases(path: AnyPath) -> dict[str, str]:
             if isinstance(row, InputError):
                 raise InputError(f"{place}: {row}")
             cells = {column_key(name): from_cell(value) for name, value in row.items()}
-            entries.append((place, cells["name"], [cells["alias"]]))
+            if not cells["name"].strip():
+                raise InputError(f"{place}: the cell under 'name' is empty")
+            entries.append((place, cells["name"], [cells["alias"].strip() or None]))
     else:
         written = read_text(path)
         with located(str(path)):
@@ -64,7 +66,8 @@ def read_aliases(path: AnyPath) -> dict[str, str]:
         for alias in [name, *(other for other in others if other is not None)]:
             if not isinstance(alias, str) or not alias.strip():
                 raise InputError(f"{place}: a name or alias of {name!r} is no text; put it in quotes")
-            if owners.setdefault(words_of(alias), name.strip()) != name.strip():
-                raise InputError(f"{place}: {alias!r} stands for both {owners[words_of(alias)]!r} and {name!r}")
-            aliases[alias] = name.strip()
+            written, listed = " ".join(alias.split()), " ".join(name.split())
+            if (owner := owners.setdefault(words_of(written), listed)) != listed:
+                raise InputError(f"{place}: {alias!r} stands for both {owner!r} and {name!r}")
+            aliases[written] = listed
     return aliases

@@ -1,7 +1,7 @@
 """Tells apart things of one name by what is said of them, where that cannot all be true of one."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -80,11 +80,11 @@ def find_traits(record: Record, mentions: Collection[Span]) -> dict[Span, Traits
     return {
         span: sure
         for span, found in traits.items()
-        if (sure := _consistent(found)) and not country_code(words_of(span.quote(text)))
+        if (sure := consistent(found)) and not country_code(words_of(span.quote(text)))
     }
 
 
-def _consistent(traits: set[Trait]) -> Traits:
+def consistent(traits: Iterable[Trait]) -> Traits:
     """A river may lie in two countries, and then its country tells nothing."""
     by_name: dict[str, set[Trait]] = defaultdict(set)
     for trait in traits:

@@ -10,7 +10,7 @@ from mrc_ere.references_mrc_ere import fullest_name, merge_names
 
 from .aliases import Aliases
 from .names import identifies, key_of
-from .namesakes import Traits, conflict, find_traits, tell_apart
+from .namesakes import Traits, conflict, consistent, find_traits, tell_apart
 from .statements import digest
 
 # Each of a text's things of one name is compared with the earlier ones, up to this many.
@@ -37,7 +37,7 @@ def find_things(record: Record, key: str, aliases: Aliases) -> Iterator[Thing]:
     # "Norvane Inc. owns Norvane Ltd." is about two firms, so there the legal form counts.
     rivals = {span for pair in pairs if _differ_only_in_form(text, *pair) for span in pair}
     if traits:
-        referents = [part for mentions in referents for part in _split_namesakes(mentions, traits)]
+        referents = [part for mentions in referents for part in _split_namesakes(text, mentions, traits)]
     taken: dict[tuple[Label, Words], list[Traits]] = defaultdict(list)
     for mentions in referents:
         best = fullest_name(text, mentions) if len(mentions) > 1 else mentions[0]
@@ -50,7 +50,7 @@ def find_things(record: Record, key: str, aliases: Aliases) -> Iterator[Thing]:
                 unlisted.append(span)
         if not unlisted:
             continue
-        own = frozenset(trait for span in unlisted for trait in traits.get(span, ()))
+        own = consistent(trait for span in unlisted for trait in traits.get(span, ())) if traits else frozenset()
         twins = taken[label, words_of(name)]
         # The text has two things of this very name. Only traits could say which of them another text means.
         is_twin = bool(twins) and not (len(twins) < _MAX_TWINS and all(conflict([own, other]) for other in twins))
@@ -97,10 +97,16 @@ def _group_mentions(record: Record, pairs: Sequence[tuple[Span, Span]]) -> list[
     return list(groups.values())
 
 
-def _split_namesakes(mentions: list[Span], traits: Mapping[Span, Traits]) -> list[list[Span]]:
-    """One text may speak of Paris, Texas, and Paris, France. A mention that says neither is a third thing."""
-    described = {traits[span] for span in mentions if span in traits}
-    marks = tell_apart(described) if len(described) > 1 else {}
+def _split_namesakes(text: str, mentions: list[Span], traits: Mapping[Span, Traits]) -> list[list[Span]]:
+    """One text may speak of Paris, Texas, and Paris, France. A mention that says neither is a third thing.
+
+    Namesakes are each named in full. A second birth date for a bare "Holt" is more likely a mistake.
+    """
+    described = [span for span in mentions if span in traits]
+    if len(described) < 2:
+        return [mentions]
+    full = words_of(fullest_name(text, mentions).quote(text))
+    marks = tell_apart({traits[span] for span in described if words_of(span.quote(text)) == full})
     parts = defaultdict(list)
     for span in mentions:
         parts[marks.get(traits.get(span, frozenset()))].append(span)

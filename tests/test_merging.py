@@ -103,6 +103,12 @@ def test_what_agrees_or_is_doubtful_parts_nobody_and_changes_no_id(other):
     assert graph.find("John Smith") == Graph([marked("<John Smith|p>")]).find("John Smith")
 
 
+def test_one_text_has_namesakes_only_if_it_names_both_in_full():
+    for second, people in ("John Smith", 2), ("Smith", 1):
+        markup = f"<John Smith|p> was born in <1950|d>. <{second}|p> was born in <1982|d>."
+        assert len(titles(Graph([marked(markup, (0, "born on", 1), (2, "born on", 3))]), "person")) == people
+
+
 def placed(place, *regions):
     markup = f"<{place}|l> lies in " + " and ".join(f"<{region}|l>" for region in regions)
     return marked(markup, *[(0, "located in", number + 1) for number in range(len(regions))])
