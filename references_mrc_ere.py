@@ -31,15 +31,18 @@ _BRACKETED = regex.compile(r"\s{0,3}\(\s?[\"“]?\s?([^\s()\"”]{2,12})\s?[\"�
 # What stands between two names of one thing.
 _ALSO_CALLED = regex.compile(
     r"""\s? (?:\([^()]{0,80}\)\s?)? (?:\)\s?)?
-    (?: (?:[,(]\s?)? (?:(?:which|who|is|was|or|but|also|better|best|later|now|more|often|otherwise|\w+ly)\s)*
+    (?: (?:[,(]\s?|(?=is\s|was\s|or\s))
+        (?:(?:which|who|is|was|or|but|also|better|best|later|now|more|often|otherwise|\w+ly)\s)*
         (?:(?:known|referred\sto)(?:\s\w+ly)?\sas | also\scalled | abbreviated(?:\sas)? | nicknamed | renamed
            | a\.?k\.?a\s?\.? | née | short\sfor | or\ssimply)
-      | \(\s?(?:born|now|then|formerly|or)
+      | \(\s?(?P<loosely>born|now|then|formerly|or)
     ) (?:\ssimply|\sthe)? \s["“]?\s?""",
     regex.VERBOSE,
 )
 # As in "Arjuna (Sanskrit: अर्जुन)".
 _IN_OWN_SCRIPT = regex.compile(r"\s?\((?:[\p{Latin} ]{0,30}[:;])?\s?(?=[^\p{Latin}\P{L}])")
+_AFTER_OWNING = regex.compile(r"(?<=\m(?:(?:arm|division|part|subsidiary|unit) of|owned by|parent(?: company)?,?)\s)")
+# "Liberty, the cable group" is a new firm, and not "Liberty Mutual" shortened.
 _INTRODUCED = regex.compile(r"\s?,\s{1,3}(?:an?|the|another)\s")
 _AFTER_THE = regex.compile(r"(?<=\m[Tt]he\s)|[Tt]he\s")
 _KIN = r"\m(?i:husband|wife|widow|father|mother|son|daughter|brother|sister|uncle|aunt|cousin|nephew|niece|parent)s?\M"
@@ -160,14 +163,17 @@ def _defined_names(text: str, name_at: dict[Span, _Name], names: list[_Name]) ->
         match = _BRACKETED.match(text, span.end)
         if match and name.words and abbreviates(match[1], words_of(span.quote(text))):
             meanings[words_of(match[1])].add(name)
-    yield from ((name, *meanings[name.words]) for name in names if len(meanings.get(name.words, ())) == 1)
+    yield from ((name, full) for name in names if len(meanings[name.words]) == 1 for full in meanings[name.words])
     for one, other in pairwise(name_at):
         if not one.label or one.label != other.label or not 0 < other.start - one.end < 150:
             continue
         gap, script = text[one.end : other.start], _IN_OWN_SCRIPT.match(text, one.end)
         is_spelled_out = gap.strip() == "(" and abbreviates(one.quote(text), words_of(other.quote(text)))
         is_translated = script and script.end() == other.start and text[one.start].isascii()
-        if is_spelled_out or is_translated or _ALSO_CALLED.fullmatch(gap):
+        called = _ALSO_CALLED.fullmatch(gap)
+        # "2019 (or 2020)" is two dates.
+        is_renamed = called and (not called["loosely"] or kind_of_name(one.label) in ("person", "organization"))
+        if (is_spelled_out or is_translated or is_renamed) and name_at[one] not in name_at[other].related:
             yield name_at[other], name_at[one]
 
 
@@ -180,9 +186,10 @@ def _shortens(text: str, short: _Name, full: _Name) -> bool:
     if short.words == full.words:
         return True
     if len(short.words) == 1 and short.words[0] in initials_of(full.mentions[0].quote(text)):
-        return is_in_capitals(written)
-    # A name that comes before the longer one is its parent, and in "Liberty, the cable group" a new one is introduced.
-    if kind != "organization" or short.start < full.start or _INTRODUCED.match(text, first.end):
+        # Two letters fit too much: "US" is not "Upper Silesia".
+        return is_in_capitals(written) and (len(short.words[0]) > 2 or kind == "organization")
+    is_parent = short.start < full.start or _AFTER_OWNING.match(text, first.start)
+    if kind != "organization" or is_parent or _INTRODUCED.match(text, first.end):
         return False
     length, has_article = len(short.words), bool(_AFTER_THE.match(text, first.start))
     if short.words == full.words[:length]:
@@ -201,6 +208,9 @@ def _shortens_person(short: _Name, full: _Name) -> bool:
         return False
     # Where both are written, "John Holt" is the father of "John Holt Jr.".
     if len(short.words) > 1 and full.words[-1] in GENERATIONS and short.words == full.words[:-1]:
+        return False
+    # "George W. Bush" is not "George H. W. Bush".
+    if len(short.words) > 2 and len(short.words[1]) == 1 and short.words[1] != "".join(full.words[1:2])[:1]:
         return False
     remaining = iter(full.words)
     return all(

@@ -106,7 +106,8 @@ class Graph:
             name = self._names[thing.id] = _Name(Node(thing.id, thing.name, thing.label or "", is_value(thing.label)))
             self.nodes[thing.id] = name.node
         before = name.node, name.has_plain, len(name.described)
-        is_better = fullness(thing.name, thing.label) > fullness(name.node.name, thing.label)
+        old = name.node.name
+        is_better = thing.name != old and fullness(thing.name, thing.label) > fullness(old, thing.label)
         if not name.is_listed and (thing.is_listed or is_better):
             name.node, name.is_listed = name.node._replace(name=thing.name), thing.is_listed
         if thing.traits:

@@ -28,6 +28,13 @@ def read(markup):
         ("<John Holt|p> works for Norvane. His father, <Dr. Holt|p>, works for Altix.", [0, 1]),
         ("<John Holt|p> and <Mira Holt|p> met. <Ms. Holt|p> spoke, and <Mr. Holt|p> left.", [0, 1, 1, 0]),
         ("<John Holt Jr.|p> succeeded <John Holt|p>.", [0, 1]),
+        ("<George H. W. Bush|p> wrote to <George W. Bush|p>.", [0, 1]),
+        ("<Mira Holt|p> also called <Tomas Berg|p>, who is also called <Tom|p>.", [0, 1, 1]),
+        (
+            "In <2019|d> (or <2020|d>), <Altix|o> (then <Bluefield|o>) left the <US|l> for <Upper Silesia|l>.",
+            [0, 1, 2, 2, 3, 4],
+        ),
+        ("<Norvane Labs|o> is a unit of <Norvane|o>.", [0, 1]),
         ("<Carol I|p> reigned before <Carol II|p>.", [0, 1]),
         ("<Mira Holt|p> is the daughter of <Jon Holt|p>. <Holt|p> studied law.", [0, 1, 0]),
         ("<Mira Holt|p> debated <Jon Holt|p>. <Holt|p> won.", [0, 1, 2]),
