@@ -158,6 +158,6 @@ class _Reading:
             raise
         except KeyError as error:
             raise InputError(f"read as {format}, it lacks or does not know {error}") from None
-        except (TypeError, ValueError, IndexError, AttributeError) as error:
+        except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
             raise InputError(f"read as {format}, a value has the wrong shape: {error}") from None
         return []

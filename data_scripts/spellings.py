@@ -1,6 +1,7 @@
 """Gives one spelling to labels that differ only in letter case or separators, such as works_for and Works-For."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -69,7 +70,7 @@ class Spellings:
 
 @lru_cache(maxsize=4096)
 def _key(label: str) -> str:
-    return _SEPARATORS.sub("", label.strip()).casefold()
+    return _SEPARATORS.sub("", unicodedata.normalize("NFC", label.strip())).casefold()
 
 
 def _statement(relation: Record) -> str:

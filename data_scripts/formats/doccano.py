@@ -17,7 +17,7 @@ def read_doccano(example: Mapping[str, Any], omissions: Omissions) -> Iterator[R
     entities = list(map(_entity, listed))
     # An export holds the examples that nobody has opened too, and cannot tell them from those with nothing to label.
     draft = Draft(
-        example["text"] if "text" in example else example["data"],
+        example["data" if "data" in example and "text" not in example else "text"],
         omissions,
         id=example.get("id"),
         complete=None if entities else False,
