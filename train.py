@@ -11,7 +11,7 @@ from mrc_ere.data_scripts import Omissions, build_dataset
 from mrc_ere.runtime_mrc_ere import keep_freed_memory
 from mrc_ere.training.arguments import parse_arguments
 from mrc_ere.training.lora import add_lora
-from mrc_ere.training.output_folder import find_resume_point, remove_old_checkpoints
+from mrc_ere.training.output_folder import OutputFolder
 from mrc_ere.training.preparation import new_model, read_splits
 from mrc_ere.training.schedule import freeze_layers
 from mrc_ere.training.trainer import MrcEreTrainer
@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     quiet_libraries()
     keep_freed_memory()
     end_group_at_exit()
-    resume_point = find_resume_point(args)
+    folder = OutputFolder(args, model_args.model_name_or_path)
     set_seed(args.seed)
 
     omissions = Omissions()
@@ -47,16 +47,13 @@ def main(argv: Sequence[str] | None = None) -> None:
         eval_dataset=splits.get("validation"),
         card_examples=data_args.card_example,
     )
-    if resume_point is None:
-        remove_old_checkpoints(args)
-    results = trainer.train(resume_point).metrics
-    trainer.save_model()
-    trainer.create_model_card()
-
-    for split, prefix in ("validation", "eval"), ("test", "test"):
-        if split in splits:
-            results |= trainer.evaluate(splits[split], metric_key_prefix=prefix)
-    trainer.save_metrics("all", {**results, "recipe": data_args.recipe, "seed": args.seed}, combined=False)
+    with folder.claimed():
+        results = folder.train(trainer)
+        trainer.create_model_card()
+        for split, prefix in ("validation", "eval"), ("test", "test"):
+            if split in splits:
+                results |= trainer.evaluate(splits[split], metric_key_prefix=prefix)
+        trainer.save_metrics("all", {**results, "recipe": data_args.recipe, "seed": args.seed}, combined=False)
     if args.should_log:
         print(f"The model is in {args.output_dir}", file=sys.stderr)
 

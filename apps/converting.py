@@ -3,30 +3,30 @@
 from argparse import Namespace
 from collections import Counter
 from itertools import combinations
-from pathlib import Path
 
 from tqdm import tqdm
 
 from mrc_ere.data_scripts import Omissions, infer_schema, read_annotations
 from mrc_ere.data_scripts.annotations import iter_annotations
-from mrc_ere.records_mrc_ere import InputError, Record
+from mrc_ere.records_mrc_ere import Record
 from mrc_ere.training.scoring import cut_at
 
-from .formats import choose_writer
+from .formats import Writer
 from .reporting import report_omissions
+from .sources import annotation_files
 from .tables import format_table, printable
 
 
 def convert(options: Namespace) -> None:
-    if options.output and Path(options.output).resolve() in {Path(source).resolve() for source in options.files}:
-        raise InputError(f"{options.output} is also an input, which the output would replace")
+    writer = Writer(options)
+    writer.output.refuse_inputs(annotation_files(options.files))
     omissions = Omissions()
     records = (
         record for source in options.files for record in iter_annotations(source, options.input_format, omissions)
     )
     if options.threshold is not None:
         records = (cut_at(record, options.threshold) for record in records)
-    choose_writer(options)(tqdm(records, "Converting", unit=" texts", delay=2, disable=None))
+    writer.write(tqdm(records, "Converting", unit=" texts", delay=2, disable=None))
     report_omissions(omissions)
 
 

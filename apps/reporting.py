@@ -57,6 +57,8 @@ def load_pipeline(options: Namespace, **defaults: Any) -> "RelationExtractionPip
 
     quiet_libraries()
     schema = _with_questions(options.schema, options.ask) if options.ask else options.schema
+    if options.device != "auto":
+        defaults.setdefault("device", options.device)
     return load(options.model, options.precision, schema=schema, threshold=options.threshold, **defaults)
 
 

@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +12,8 @@ from xxhash import xxh3_128
 
 if TYPE_CHECKING:
     from torch import nn
+
+_known_weights: ContextVar[dict[Any, str]] = ContextVar("known_weights")
 
 
 def digest_bytes(content: bytes) -> str:
@@ -28,9 +33,24 @@ def digest_file(path: Path) -> str:
         return str(error)
 
 
-def digest_weights(module: "nn.Module") -> str:
-    """A cryptographic hash would add a second to each start."""
-    digest = xxh3_128()
-    for weight in module.parameters():
-        digest.update(weight.detach().float().cpu().contiguous().numpy().data)
-    return digest.hexdigest()
+def digest_weights(module: "nn.Module", without: "nn.Module | None" = None) -> str:
+    """The weights, but for those of the part `without`. A cryptographic hash would add a second to each start."""
+    known = _known_weights.get({})
+    if (module, without) not in known:
+        skipped = set(without.parameters()) if without is not None else set()
+        digest = xxh3_128()
+        for weight in module.parameters():
+            if weight not in skipped:
+                digest.update(weight.detach().float().cpu().contiguous().numpy().data)
+        known[module, without] = digest.hexdigest()
+    return known[module, without]
+
+
+@contextmanager
+def unchanging_weights() -> Iterator[None]:
+    """Digest each module only once in this block, in which nothing is trained."""
+    token = _known_weights.set({})
+    try:
+        yield
+    finally:
+        _known_weights.reset(token)

@@ -35,12 +35,12 @@ def test_texts_files_and_folders_keep_their_order_ids_and_fields(extract_from, t
     (tmp_path / "sub").mkdir()
     (tmp_path / "a.TXT").write_bytes(f"\ufeffHi.\r\n{MIRA}".encode())
     write_jsonl(tmp_path / "b.jsonl", [{"id": 5, "text": MIRA, "year": 1, "entities": []}])
-    (tmp_path / "c.pdf").write_text("")
+    (tmp_path / "c.png").write_text("")
     (tmp_path / "sub/d.md").write_text(MIRA)
     status, records, error = extract_from(tmp_path, "--text", MIRA)
     assert status == 0 and [record.get("id") for record in records] == [None, "a.TXT", 5, "sub/d.md"]
     assert all(triples(record) == FACT for record in records) and records[2]["year"] == 1
-    assert records[1]["entities"][0]["start"] == 5 and "skipped" in error and "c.pdf" in error
+    assert records[1]["entities"][0]["start"] == 5 and "skipped" in error and "c.png" in error
 
 
 def test_a_named_column_of_csv_or_parquet(extract_from, tmp_path):
@@ -65,7 +65,7 @@ def test_a_bad_input_leaves_an_error_record_in_its_place(extract_from, tmp_path)
     (tmp_path / "b.txt").write_bytes("café".encode("latin-1"))
     status, _, error = extract_from(tmp_path, "--output", tmp_path / "out.jsonl")
     records = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
-    assert status == 1 and "a.jsonl, line 1: not valid JSON" in error and "b.txt: not UTF-8" in error
+    assert status == 1 and "a.jsonl, line 1: not valid JSON" in error and "b.txt, line 1: not UTF-8" in error
     assert [(r.get("id"), "error" in r) for r in records] == [(None, True), (2, True), (None, False), ("b.txt", True)]
     assert not list(tmp_path.glob("*.partial"))
 

@@ -29,7 +29,7 @@ from mrc_ere.storage.checkpoints import loading_errors
 from mrc_ere.storage.files import read_text
 
 from .arguments import HardwareArguments, flag
-from .output_folder import find_resume_point, remove_old_checkpoints
+from .output_folder import OutputFolder
 
 MAX_QUESTION_PIECES = 64
 
@@ -110,7 +110,7 @@ def main(argv: Sequence[str]) -> None:
     if not (args.source_file and args.target_file):
         raise InputError("nothing to train on. Give --source_file and --target_file.")
     keep_freed_memory()
-    resume_point = find_resume_point(args)
+    folder = OutputFolder(args, args.model_name_or_path)
     pairs = read_pairs(args.source_file, args.target_file)
     set_seed(args.seed)
     model, tokenizer = new_generator(args.model_name_or_path, args.decoder_layers)
@@ -120,9 +120,7 @@ def main(argv: Sequence[str]) -> None:
         return pad([{name: row[name] for name in ("input_ids", "labels")} for row in rows])
 
     trainer = _GeneratorTrainer(model, args, collate, _tokenise(pairs, tokenizer), processing_class=tokenizer)
-    if resume_point is None:
-        remove_old_checkpoints(args)
     warnings.filterwarnings("ignore", "Version v4.12.0 introduces", FutureWarning)
-    trainer.train(resume_point)
-    trainer.save_model()
+    with folder.claimed():
+        folder.train(trainer)
     print(f"The generator is in {Path(args.output_dir)}", file=sys.stderr)
