@@ -21,9 +21,7 @@ def convert(options: Namespace) -> None:
     writer = Writer(options)
     writer.output.refuse_inputs(annotation_files(options.files))
     omissions = Omissions()
-    records = (
-        record for source in options.files for record in iter_annotations(source, options.input_format, omissions)
-    )
+    records = iter_annotations(options.files, options.input_format, omissions, options.encoding)
     if options.threshold is not None:
         records = (cut_at(record, options.threshold) for record in records)
     writer.write(tqdm(records, "Converting", unit=" texts", delay=2, disable=None))
@@ -34,7 +32,7 @@ def inspect(options: Namespace) -> None:
     splits: list[tuple[str, list[Record]]] = []
     for source in options.files:
         omissions = Omissions()
-        records = read_annotations(source, format=options.input_format, omissions=omissions)
+        records = read_annotations(source, format=options.input_format, omissions=omissions, encoding=options.encoding)
         splits.append((printable(source), records))
         print(f"{printable(source)}\n{_count(records)}{omissions}".rstrip(), end="\n\n")
 

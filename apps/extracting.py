@@ -21,7 +21,7 @@ from .formats import Writer
 from .inputs import InputChecker
 from .processes import Processes
 from .progress import Progress, open_progress
-from .reporting import load_pipeline, report
+from .reporting import load_pipeline, plain_warnings, report
 from .sources import find_documents, model_files
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ def extract(options: Namespace) -> None:
     resumable = rereadable and output.target is not None
 
     with ExitStack() as stack:
+        stack.enter_context(plain_warnings(shown=leads))
         if leads:
             stack.enter_context(output.claimed())
         with unchanging_weights():
@@ -56,7 +57,7 @@ def extract(options: Namespace) -> None:
             print(f"Resuming after {progress.done:,} records", file=sys.stderr)
         done = processes.gather(progress.done if progress else 0)[0]
 
-        checker = InputChecker(pipeline.extractor if options.given_entities else None, quiet=not leads)
+        checker = InputChecker(pipeline.extractor if options.given_entities else None)
         inputs = (checker.check(row, file_id) for row, file_id in _read_rows(options, files))
         records = processes.extract(pipeline, islice(inputs, done, None))
         if not leads:

@@ -1,9 +1,10 @@
 """Makes what was read fit for the pipeline, so that no input stops the others and no field is lost."""
 
-import sys
+import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from mrc_ere.documents.reading import error_record
 from mrc_ere.records_mrc_ere import InputError, Record, check_text, read_given
 from mrc_ere.storage.files import Row
 
@@ -19,11 +20,10 @@ class InputChecker:
 
     Args:
         given_for: The extractor that takes the rows' entities as given. Without it they are dropped.
-        quiet: Whether another process tells the user of renamed fields.
     """
 
-    def __init__(self, given_for: "Extractor | None", quiet: bool) -> None:
-        self._given_for, self._quiet = given_for, quiet
+    def __init__(self, given_for: "Extractor | None") -> None:
+        self._given_for = given_for
         self._renamed: set[str] = set()
 
     def check(self, row: Row, file_id: str | None) -> Record:
@@ -36,9 +36,7 @@ class InputChecker:
                 raise InputError("--given-entities needs 'entities' in each record")
             return self._make_room(row.value)
         except InputError as error:
-            message = f"{row.place}: {error}" if row.place else str(error)
-            identity = row.value.get("id") if isinstance(row.value, Mapping) else None if row.place else file_id
-            return {**({} if identity is None else {"id": identity}), "error": message, "text": ""}
+            return error_record(row, error, file_id)
 
     def _make_room(self, fields: Mapping[str, Any]) -> Record:
         """Drop earlier annotations, and rename a field of the user's own that has the name of a result's field."""
@@ -54,8 +52,8 @@ class InputChecker:
         renamed = f"original_{name}"
         while renamed in fields:
             renamed = f"original_{renamed}"
-        if renamed not in self._renamed and not self._quiet:
-            print(f"The input's {name!r} is kept as {renamed!r}, since results use that name.", file=sys.stderr)
+        if renamed not in self._renamed:
+            warnings.warn(f"the input's {name!r} is kept as {renamed!r}, since results use that name", stacklevel=2)
         self._renamed.add(renamed)
         return renamed
 

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import warnings
 from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -23,6 +24,19 @@ def report(error: object) -> None:
 def report_omissions(omissions: Counter[str]) -> None:
     if +omissions:
         print(omissions, file=sys.stderr)
+
+
+@contextmanager
+def plain_warnings(shown: bool = True) -> Iterator[None]:
+    """Show each warning as one line, without the place in the code. Of several processes, one shows them."""
+
+    def show(message: object, *_: object, **__: object) -> None:
+        if shown:
+            print(f"mrc-ere: warning: {message}", file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
 
 
 @contextmanager

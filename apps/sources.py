@@ -36,7 +36,7 @@ def find_documents(sources: Sequence[str], output: Output) -> list[tuple[Path, s
 def _documents_in(folder: Path, output: Output) -> Iterator[Path]:
     for file in files_in(folder):
         if not is_readable(file) or not file.is_file():
-            print(f"skipped {file}: not a kind of document that can be read", file=sys.stderr)
+            print(f"skipped {file}: its format is not read", file=sys.stderr)
         elif output.is_at(file) and not file.stat().st_size:  # As a shell makes it for `>`.
             print(f"skipped {file}: it is this command's output", file=sys.stderr)
         elif result_format(file):
