@@ -10,6 +10,7 @@ from mrc_ere.records_mrc_ere import MAX_TEXT_LENGTH, InputError, Record
 # A blank line ends a sentence for the model.
 BLOCK_BREAK = "\n\n"
 CELL_BREAK = " | "
+SENTENCE_END = re.compile(r"[.!?:。][\"'”’)\]]{0,3}$")
 
 _DAY = re.compile(r"(?:D:)?(\d{4})[-/]?(\d\d)[-/]?(\d\d)")
 # Soft hyphens, spaces without width and control characters would split a name from within.

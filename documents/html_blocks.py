@@ -31,7 +31,8 @@ def parse_html(markup: str) -> html.HtmlElement:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(markup.encode(errors="replace"), parser) if markup.strip() else None
     if fatal := parser.error_log.filter_from_fatals():
-        raise InputError(f"line {fatal[0].line}: the markup cannot be read to its end: {fatal[0].message.strip()}")
+        cause = "it is nested too deeply" if "depth" in fatal[0].message else fatal[0].message.strip()
+        raise InputError(f"line {fatal[0].line}: the markup cannot be read to its end: {cause}")
     return parser.makeelement("html") if root is None else root
 
 

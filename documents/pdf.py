@@ -83,7 +83,7 @@ def _is_picture(page: Any) -> bool:
 
 def _write(paragraphs: list[list[Block]]) -> tuple[list[str], list[int]]:
     """The text of each paragraph, and where each page starts in the whole, up to the last that has text."""
-    joiner = LineJoiner(line.text for parts in paragraphs for block in parts for line in block.lines)
+    joiner = LineJoiner([line.text for parts in paragraphs for block in parts for line in block.lines])
     texts, page_starts, offset = [], list[int](), 0
     for parts in paragraphs:
         pages = [block.page for block in parts for _ in block.lines]

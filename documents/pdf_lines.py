@@ -22,7 +22,7 @@ BULLETS = "•◦▪▫■□●○‣⁃∙·➢✓\uf0b7\uf0a7\uf0d8\uf0fc\uf0
 LIST_MARK = re.compile(rf"(?:[{BULLETS}*–-]|\(?(?:\d{{1,2}}|[a-z]|[ivx]{{1,4}})[.)]|\[\d{{1,3}}\])(?!\S)")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Line:
     """Lengths are in points, as a reader sees them who has turned the page so that this line is upright.
 
@@ -82,7 +82,9 @@ class PageReader:
                 largest = word
             groups[-1].append(word)
             largest = word if word.size > largest.size else largest
-        return [line for words in groups if (line := self._line(words))]
+        lines = [line for words in groups if (line := self._line(words))]
+        _close_stretched_lines(lines)
+        return lines
 
     def _words(self) -> Iterator[_Word]:
         # PDFium's own text of a page skips some characters, so its indices are not those of the boxes.
@@ -140,9 +142,7 @@ def _shares_line(word: _Word, largest: _Word) -> bool:
 
 def _join(words: list[_Word], size: float, baseline: float) -> str:
     gaps = [after.left - before.right for before, after in pairwise(words)]
-    # In a justified line all spaces are wide. Between cells they are wider than the others, or than any could be.
-    usual_space = min((gap for gap in gaps if gap > 0.15 * size), default=0)
-    widest_space = min(max(1.2 * size, 2.5 * usual_space), 2.5 * size)
+    widest_space = _widest_space([gap for gap in gaps if gap > 0.15 * size], size)
     pieces = [words[0].text]
     for word, gap in zip(words[1:], gaps, strict=True):
         is_raised = word.baseline < baseline - 0.2 * size and word.size < 0.9 * size
@@ -157,6 +157,22 @@ def _join(words: list[_Word], size: float, baseline: float) -> str:
     text = "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     shown = tidy(text.replace("\x02", "-"))
     return shown + "\u00ad" if shown and text.endswith("\u00ad") else shown
+
+
+def _widest_space(gaps: list[float], size: float) -> float:
+    """A wider gap parts two cells. In a justified line the spaces may be as wide, but then they are all alike."""
+    if len(gaps) > 1 and max(gaps) - min(gaps) < 0.2 * size:
+        return math.inf
+    return min(max(1.2 * size, 2.5 * min(gaps, default=0)), 2.5 * size)
+
+
+def _close_stretched_lines(lines: list[Line]) -> None:
+    """Two words that justification has pushed to the edges of a narrow column are no row of a table."""
+    for index, line in enumerate(lines):
+        if line.is_row and len(line.text.split()) == 3 and line.right - line.left < 25 * line.size:
+            around = lines[max(0, index - 2) : index + 3]
+            if any(not other.is_row and abs(other.right - line.right) < 0.3 * line.size for other in around):
+                line.text = line.text.replace(CELL_BREAK, " ")
 
 
 def _upright(x: float, y: float, turn: int) -> tuple[float, float]:

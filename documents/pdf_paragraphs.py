@@ -10,14 +10,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from .document import SENTENCE_END
 from .pdf_lines import BULLETS, LIST_MARK, Line
 
-_SENTENCE_END = re.compile(r"[.!?:。][\"'”’)\]]*$")
 # No heading or list item ends like this.
 _UNFINISHED = re.compile(
     r"(?:[,\u00ad]|\w-|\b(?:a|an|and|as|at|by|for|from|in|is|of|on|or|the|to|was|with|Dr\.|Mrs?\.|Ms\.|Prof\.))$"
 )
+# An address, or a name such as "eBay", starts with a small letter wherever it stands.
+_NO_CONTINUATION = re.compile(r"\S{0,60}(?:@|://)|www\.|[a-z][A-Z]")
 _CAPTION = re.compile(r"(?:Figure|Fig\.|Table|Chart|Exhibit) ?\d+[.:]|Source:")
+# Double spacing, in sizes of the type.
+_MAX_SPACING = 2.8
 # A line's column ends where the longest of this many lines above and below it does.
 _LINES_AROUND = 8
 # The most footnotes, captions and table rows that may stand between the two parts of a paragraph.
@@ -50,13 +54,13 @@ def usual_size(pages: list[list[Line]]) -> float:
 
 def find_paragraphs(pages: list[list[Line]]) -> list[list[Block]]:
     """Each heading, paragraph, list item and table row, as its parts. Their pages never go backwards."""
-    spacing, edges = _line_spacing(pages), _column_edges(pages)
+    spacing, edges, body_size = _line_spacing(pages), _column_edges(pages), usual_size(pages)
     blocks = [block for page, lines in enumerate(pages) for block in _blocks_of(page, lines, spacing, edges)]
     paragraphs: list[list[Block]] = []
     index = 0
     while index < len(blocks):
         parts, before, after = [blocks[index]], list[Block](), list[Block]()
-        while (found := _find_continuation(blocks, index)) is not None:
+        while (found := _find_continuation(blocks, index, body_size)) is not None:
             between = blocks[index + 1 : found]
             # What interrupts moves out of the way, but stays on its page, since offsets decide which page is cited.
             to_front = [block for block in between if block.page == parts[0].page]
@@ -77,8 +81,10 @@ def _line_spacing(pages: list[list[Line]]) -> dict[float, float]:
     steps = defaultdict[float, Counter[int]](Counter)
     for lines in pages:
         for above, below in pairwise(lines):
-            if _is_below(below, above) and _same_size(above, below) and not _SENTENCE_END.search(above.text):
-                steps[above.size][round(below.baseline - above.baseline)] += 5 if _runs_on(above, below) else 1
+            step = below.baseline - above.baseline
+            is_near = _is_below(below, above) and step < _MAX_SPACING * above.size
+            if is_near and _same_size(above, below) and not SENTENCE_END.search(above.text):
+                steps[above.size][round(step)] += 5 if _runs_on(above, below) else 1
     return {size: counts.most_common(1)[0][0] for size, counts in steps.items()}
 
 
@@ -87,7 +93,7 @@ def _column_edges(pages: list[list[Line]]) -> dict[int, float]:
     ends = defaultdict[int, list[float]](list)
     for lines in pages:
         for above, below in pairwise(lines):
-            if _is_below(below, above) and _runs_on(above, below):
+            if _is_below(below, above) and _runs_on(above, below) and len(above.text) > 25:
                 ends[round(above.left)].append(above.right)
     return {left: sorted(rights)[len(rights) // 2] for left, rights in ends.items()}
 
@@ -122,34 +128,44 @@ def _continues_below(block: Block, line: Line, spacing: dict[float, float]) -> b
     if not _same_size(last, line) or _starts_item(block, line):
         return False
     if _runs_on(last, line) and not line.is_row:
-        return step < 2 * usual_step
+        return step < max(1.2 * usual_step, _MAX_SPACING * last.size)
     return step < 1.2 * usual_step and _is_wrapped(block, line)
 
 
-def _find_continuation(blocks: list[Block], index: int) -> int | None:
+def _find_continuation(blocks: list[Block], index: int, body_size: float) -> int | None:
     """The block that goes on with this one in another column, past any footnotes, captions and tables."""
     block, jumped = blocks[index], False
     last = block.lines[-1]
-    if last.is_row or (_SENTENCE_END.search(last.text) and not _UNFINISHED.search(last.text)):
+    if last.is_row or (SENTENCE_END.search(last.text) and not _UNFINISHED.search(last.text)):
         return None
     passed_text = 0
     for found, other in enumerate(blocks[index + 1 : index + 1 + _MAX_INTERRUPTION], index + 1):
         line, jumped = other.lines[0], jumped or other.starts_column
         if other.page > block.page + 2:
             break
-        if line.size < 0.93 * last.size or line.is_row or line.turn != last.turn or _CAPTION.match(line.text):
+        is_small_print = line.size < 0.93 * min(last.size, body_size)
+        if is_small_print or line.is_row or line.turn != last.turn or _CAPTION.match(line.text):
             continue
         if jumped and _same_size(last, line) and not _starts_item(block, line) and _is_wrapped(block, line):
-            follows_at_once = other.starts_column and found == index + 1
-            is_sure = line.text[0].islower() or (not passed_text and _UNFINISHED.search(last.text))
-            is_heading = len(other.lines) == 1 and _is_short(other, 0) and not _SENTENCE_END.search(line.text)
-            if is_sure or (not passed_text and not is_heading and (follows_at_once or len(block.lines) > 1)):
+            is_heading = (
+                len(other.lines) == 1 and not SENTENCE_END.search(line.text) and not _ends_column(blocks, found)
+            )
+            # Without a sign in the words, it takes the very next text, and after an interruption a whole paragraph.
+            is_next = not passed_text and (found == index + 1 or len(block.lines) > 1)
+            if line.text[0].islower() or (not is_heading and (is_next or _UNFINISHED.search(last.text))):
                 return found
-        # A header that no other page repeats is one line, and there is at most one on each side of the break.
-        passed_text += len(other.lines)
-        if passed_text > 2 or not (other.starts_column or _ends_column(blocks, found)):
+        # There is at most a footer and a header between two pages.
+        passed_text += 1
+        if passed_text > 2 or not _may_be_header(blocks, found):
             break
     return None
+
+
+def _may_be_header(blocks: list[Block], index: int) -> bool:
+    """Whether the block may be a header or footer that no other page repeats: one line, apart at a column's end."""
+    (line, *others), above = blocks[index].lines, blocks[index - 1].lines[-1]
+    is_footer = _ends_column(blocks, index) and line.baseline - above.baseline > _MAX_SPACING * line.size
+    return not others and (blocks[index].starts_column or is_footer)
 
 
 def _ends_column(blocks: list[Block], index: int) -> bool:
@@ -161,15 +177,13 @@ def _is_wrapped(block: Block, line: Line) -> bool:
     last = block.lines[-1]
     if last.is_row or line.is_row:
         return False
-    if _UNFINISHED.search(last.text):
-        return True
-    return (last.bold == line.bold or line.text[0].islower()) and not _is_short(block, line.first_word)
+    return _runs_on(last, line) or (last.bold == line.bold and not _is_short(block, line.first_word))
 
 
 def _is_short(block: Block, next_word: float) -> bool:
     last = block.lines[-1]
     # Text that was wrapped by its number of characters has a more ragged edge than a typesetter would leave.
-    slack = last.size if _SENTENCE_END.search(last.text) else 0.15 * (block.column_right - last.left)
+    slack = last.size if SENTENCE_END.search(last.text) else 0.15 * (block.column_right - last.left)
     return last.right + next_word + slack < block.column_right
 
 
@@ -177,14 +191,14 @@ def _starts_item(block: Block, line: Line) -> bool:
     """A dash or a number may also start a line by chance, in the middle of a sentence."""
     if line.text[0] in BULLETS:
         return True
-    follows_item = _SENTENCE_END.search(block.lines[-1].text) or LIST_MARK.match(block.lines[0].text)
+    follows_item = SENTENCE_END.search(block.lines[-1].text) or LIST_MARK.match(block.lines[0].text)
     return bool(LIST_MARK.match(line.text) and follows_item)
 
 
 def _runs_on(last: Line, line: Line) -> bool:
     """Whether the words themselves show that a sentence goes on."""
-    starts_small = line.text[0].islower() and not LIST_MARK.match(line.text)
-    return not last.is_row and bool(_UNFINISHED.search(last.text) or (starts_small and len(last.text) > 25))
+    starts_small = line.text[0].islower() and not _NO_CONTINUATION.match(line.text) and not LIST_MARK.match(line.text)
+    return not last.is_row and (starts_small or bool(_UNFINISHED.search(last.text[-10:])))
 
 
 def _is_below(line: Line, above: Line) -> bool:

@@ -9,7 +9,7 @@ from lxml import html
 from mrc_ere.records_mrc_ere import InputError, Record
 from mrc_ere.storage.streams import decode_bytes
 
-from .document import make_document, tidy, web_encoding
+from .document import SENTENCE_END, make_document, tidy, web_encoding
 from .html_blocks import blocks_of, parse_html, remove, remove_unseen
 
 with warnings.catch_warnings():
@@ -22,6 +22,7 @@ _CHARSET = re.compile(rb"<(?:meta[^<>]{1,200}?charset|\?xml[^<>]{1,100}?encoding
 _SAVED_FROM = re.compile(r"<!--\s*saved from url=\(\d+\)(\S+)")
 _ARTICLE_TYPE = re.compile(r'(?:"@type"\s*:[\s\[]*"|schema\.org/)(?:\w*Article|BlogPosting)\b')
 _DATE_PUBLISHED = re.compile(r'"datePublished"\s*:\s*"([^"]*)')
+_DATE_IN_ADDRESS = re.compile(r"/(\d{4}/\d\d/\d\d)/")
 _DATE_NAMES = ("article:published_time", "datepublished", "citation_publication_date", "dc.date", "pubdate", "date")
 # On these pages the short lines of names and titles are the content, though they look like an article's margins.
 _ABOUT_PEOPLE = re.compile(
@@ -30,7 +31,6 @@ _ABOUT_PEOPLE = re.compile(
     r"(?:\W+(?:and|of|board|directors|team|members|directory))*\W*",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"[.!?。][\"'”’)]*$")
 _MENUS = "//nav | //*[@role='navigation']"
 _LINKS_AWAY = "//a[@href][not(starts-with(@href, '#'))]"
 _TAGS_OF_TRAFILATURA = {"head": "h2", "list": "ul", "item": "li", "row": "tr", "cell": "td", "lb": "br", "quote": "div"}
@@ -52,6 +52,7 @@ def read_web_page(content: bytes, encoding: str) -> Record:
         next(filter(None, map(meta.get, _DATE_NAMES)), None)
         or _first(_DATE_PUBLISHED, linked_data)
         or page.xpath("string((//article//time/@datetime)[1])")
+        or _first(_DATE_IN_ADDRESS, url or "")
     )
     says_article = "article:published_time" in meta or bool(_ARTICLE_TYPE.search(linked_data))
 
@@ -115,7 +116,7 @@ def _find_article(page: html.HtmlElement) -> list[str]:
 
 
 def _is_prose(blocks: list[str]) -> bool:
-    sentences = [block for block in blocks if len(block) > 200 or _SENTENCE_END.search(block)]
+    sentences = [block for block in blocks if len(block) > 200 or SENTENCE_END.search(block)]
     return _size(sentences) > _MIN_PROSE_IN_ARTICLE * _size(blocks)
 
 
