@@ -17,12 +17,13 @@ from mrc_ere.graph.elements import Fact, evidence_of, with_status
 from mrc_ere.graph.graph import Graph
 from mrc_ere.graph.suggestions import Suggestion
 from mrc_ere.records_mrc_ere import InputError
-from mrc_ere.storage.files import suffix_of
-from mrc_ere.storage.outputs import open_output
+from mrc_ere.storage.outputs import Output
 from mrc_ere.training.scoring import cut_at
 
+from .formats import choose_format
 from .formats.listings import to_json, write_fact_rows, write_rows
 from .reporting import report_omissions
+from .sources import annotation_files
 from .tables import format_table, printable
 
 
@@ -30,38 +31,43 @@ def query(options: Namespace) -> None:
     filters = {name: getattr(options, name) for name in ("head", "relation", "tail", "about")}
     if options.path and any(filters.values()):
         raise InputError("--path goes with --status, but not with --head, --relation, --tail or --about")
-    by_suffix = {".csv": "csv", ".jsonl": "jsonl"}.get(suffix_of(options.output or ""))
-    write = _FACT_WRITERS[options.format or by_suffix or ("text" if options.about else "table")]
+    format = choose_format(options.output, options.format, {".csv": ["csv"], ".jsonl": ["jsonl"]})
+    write, output = _FACT_WRITERS[format or ("text" if options.about else "table")], _checked_output(options)
     graph = _read_graph(options)
     if options.path:
         facts = graph.path(options.path[0], options.path[1], options.status)
     else:
         facts = graph.facts(**filters, status=options.status)
-    with open_output(options.output) as file:
+    with output.text() as file:
         write(facts, file)
     if not facts:
         print("No path leads from one to the other." if options.path else "No fact fits.", file=sys.stderr)
 
 
 def aliases(options: Namespace) -> None:
-    is_yaml = options.format == "yaml" if options.format else suffix_of(options.output or "") in (".yaml", ".yml")
+    format = choose_format(options.output, options.format, {".csv": ["csv"], ".yaml": ["yaml"], ".yml": ["yaml"]})
+    output = _checked_output(options)
     suggested = _read_graph(options).suggest_aliases()
     # With the earlier entries, the result is the whole alias file.
     listed = read_aliases(options.aliases) if options.aliases else {}
     entries = [*(Suggestion(name, alias, 1.0, "already listed") for alias, name in listed.items()), *suggested]
-    with open_output(options.output) as file:
-        if is_yaml:
+    with output.text() as file:
+        if format == "yaml":
             _write_yaml(entries, file)
         else:
             write_rows(file, Suggestion._fields, (entry._asdict() for entry in entries))
     print(f"Suggestions: {len(suggested):,}. Delete the wrong ones, and pass the file as --aliases.", file=sys.stderr)
 
 
+def _checked_output(options: Namespace) -> Output:
+    output = Output(options.output)
+    output.refuse_inputs([*annotation_files(options.files), options.aliases])
+    return output
+
+
 def _read_graph(options: Namespace) -> Graph:
     omissions = Omissions()
-    records = (
-        record for source in options.files for record in iter_annotations(source, options.input_format, omissions)
-    )
+    records = iter_annotations(options.files, options.input_format, omissions, options.encoding)
     if options.threshold is not None:
         records = (cut_at(record, options.threshold) for record in records)
     graph = Graph(tqdm(records, "Reading", unit=" texts", delay=2, disable=None), options.aliases)

@@ -60,13 +60,13 @@ def write_table(records: Iterable[Record], file: TextIO, graph: Graph) -> None:
         text = record.get("error") or record["text"]
         title = (f"[{record['id']}] " if "id" in record else "") + str(text)[:_SHOWN_TEXT]
         file.write(printable(title) + (" …\n" if len(record["text"]) > _SHOWN_TEXT else "\n"))
-        if source := ", ".join(filter(None, source_of(record))):
-            file.write(f"  from: {printable(source)}\n")
         rows = [row for relation in record["relations"] for row in _table_rows(record, relation)]
-        file.write(format_table(rows, text_columns=5, indent="  ") or "  no relations\n")
+        file.write(format_table(rows, text_columns=4, indent="  ") or "  no relations\n")
         related = {_named(relation[side]) for relation in record["relations"] for side in ("head", "tail")}
         if others := [name for name in dict.fromkeys(map(_named, record["entities"])) if name not in related]:
             file.write(f"  also: {printable(', '.join(others))}\n")
+        if source := ", ".join(filter(None, source_of(record))):
+            file.write(f"  from: {printable(source)}\n")
         file.write("\n")
 
 
@@ -88,11 +88,11 @@ def _table_rows(record: Record, relation: Record) -> Iterator[list[str]]:
         argument("head"),
         relation["label"] if holds(status) else f"{relation['label']} ({status})",
         argument("tail"),
-        "" if relation.get("score") is None else f"{relation['score']:.2f}",
         qualifiers_in_words([*notes, *([("page", str(page))] if page else [])]),
+        "" if relation.get("score") is None else f"{relation['score']:.2f}",
     ]
     for vote in relation.get("questions", []):
-        yield [f"? {vote['question']}", "", vote["answer"], f"{vote['score']:.2f}", ""]
+        yield [f"? {vote['question']}", "", vote["answer"], "", f"{vote['score']:.2f}"]
 
 
 def write_csv(records: Iterable[Record], file: TextIO, graph: Graph) -> None:
