@@ -27,12 +27,14 @@ _LEGAL_FORMS = frozenset("Bhd Cie Co Corp Cos Inc Ltd Ltda Pte Pty Sdn".split())
 # These stand inside a sentence as well as at its end.
 _ABBREVIATIONS = _STATES.union(
     _LEGAL_FORMS,
-    "Apr Aug Dec Feb Jan Jul Jun Mar Nov Oct Sep Sept".split(),
+    "Apr Aug Dec Feb Jan Nov Oct Sep Sept".split(),
     "Acad Admin Amer Assn Assoc Asst Ave Bros Comm Dept Dir Dist Div Elec Esq Exec Govt Hosp Inst Intl Natl Pharm "
-    "Sci Secy Soc Univ Ed Eq Eqs No Nos Op Ref Sec Vol al approx ca ed eds esp est etc incl no pp vol".split(),
+    "Sci Secy Soc Univ Eq Jr No Rd Sr Vol al approx eds esp etc incl no pp vol".split(),
 )
-# "Mfg", "Blvd" and "Jr" are no words, whether or not a list has them.
-_NO_VOWEL = regex.compile(r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]+")
+# These are words or names too, unless a number follows.
+_BEFORE_NUMBERS = frozenset("Art Ch Eqs Jul Jun Mar Nos Op Ref Sec ca est".split())
+# "Mfg" and "Blvd" are no words, whether or not a list has them.
+_NO_VOWEL = regex.compile(r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{2,}")
 # Words that are written with a capital only at the start of a sentence or in a title.
 _OPENERS = frozenset(
     "After Although An And As At But For He Her His However If In It Its Meanwhile On Our She That The Their There "
@@ -45,8 +47,8 @@ _OPENERS_AFTER_STOP = _OPENERS.union(
     "Yet You".split()
 )
 
-# Hardly any page has longer lines.
-_WIDEST_WRAP = 160
+# Hardly any page has shorter or longer lines.
+_NARROWEST_WRAP, _WIDEST_WRAP = 36, 160
 
 _STOP = regex.compile(
     # A stop and what closes with it: footnotes, and marks, which stand apart in tokenised text.
@@ -64,6 +66,12 @@ _ITEM_NUMBER = regex.compile(
 _QUOTED_SPEECH = regex.compile(
     r"(?:[\"“‘'«]|``) ?\p{Lu}(?=[^\"”»]{0,60}\s\p{Ll})(?:[^\"”»]{40}|[^\"”»]{0,40}[.,!?] ?[\"”’'»])"
 )
+# "She left Norvane Inc. Tomas Berg said so" is two sentences, and "Norvane Inc. Chairman Berg said so" is one.
+_NAME_AND_VERB = regex.compile(
+    r"(?!\L<roles>\M)\p{Lu}\p{Ll}+\s\p{Lu}\p{Ll}+\s(?:\p{Ll}{3,}ed|also|had|has|is|lives|said|says|was|will|works)\M",
+    roles="Chair Chairman Chairwoman Chief Director Executive Founder President Secretary Treasurer Vice".split(),
+)
+_OBJECT_NAME = regex.compile(r"(?r)\m(?!(?:the|a|an|and|that|said)\s)\p{Ll}+\s(?:\p{Lu}[\w.&-]*,?\s)+\w+")
 _AFTER_WIRE_CREDIT = regex.compile(r"\(\s*(?:AFP|AP|Reuters|UPI)\s*\)\s+(?=[\p{Lu}\"“`(])")
 # A heading has no stop, but what follows it starts like a sentence. "Doped with As and" must not count.
 _AFTER_HEADING = regex.compile(
@@ -72,8 +80,8 @@ _AFTER_HEADING = regex.compile(
 
 
 def is_abbreviation(word: str) -> bool:
-    usual = word.capitalize() if word.isupper() and len(word) > 2 else word
-    if usual in _ABBREVIATIONS or usual in _TITLES or word in ("CO", "DR", "JR", "MR", "NO", "ST"):
+    in_capitals = word.isupper() and (word.capitalize() in _LEGAL_FORMS or word in ("DR", "INTL", "JR", "MR", "ST"))
+    if word in _ABBREVIATIONS or word in _TITLES or in_capitals:
         return True
     return (len(word) == 1 and word.isalpha()) or bool(_NO_VOWEL.fullmatch(word))
 
@@ -106,6 +114,8 @@ def _ends_sentence(text: str, start: int, stop: regex.Match) -> bool:
     if before is None:
         return True
     word = before["word"]
+    if word in _BEFORE_NUMBERS and following[0].isdigit():
+        return False
     # "Yahoo! Japan" and "Yum! Brands" are as doubtful as "Norvane Corp. Chairman".
     exclaimed_name = stop["stop"] == "!" and word[0].isupper() and not stop["closing"]
     if not exclaimed_name and not (stop["stop"] == "." and is_abbreviation(word)):
@@ -117,6 +127,8 @@ def _ends_sentence(text: str, start: int, stop: regex.Match) -> bool:
         return True
     if len(before["dotted"]) == 1:
         return following in _OPENERS  # "J. A. Holt" and "J. To" go on.
+    if word in _LEGAL_FORMS and _NAME_AND_VERB.match(text, stop.start("next")):
+        return bool(_OBJECT_NAME.match(text, nearby, stop.start()))
     is_initial = len(following) == 1 and text.startswith(".", stop.end())
     opens = following in _OPENERS_AFTER_STOP and not is_initial
     return opens or bool(_QUOTED_SPEECH.match(text, stop.start("next")))
@@ -183,7 +195,7 @@ def _starts_after_lines(text: str, starts: Sequence[int]) -> Iterator[int]:
         elif bullet and (bullet["certain"] or _BULLET.match(line.text)):
             ends = in_list = True
         elif opens_sentence and line.may_stand_alone and (bullet or _CAPITAL_FIRST.match(following.text)):
-            in_list = _is_list(lines[index : index + 3], in_list)
+            in_list = _is_list(lines[index : index + 4], in_list)
             ends = in_list or _is_heading(lines[index : index + 3])
         else:
             ends = in_list = False
@@ -209,8 +221,16 @@ def _split_lines(text: str, starts: Sequence[int]) -> list[_Line]:
 
 
 def _is_list(lines: Sequence[_Line], continued: bool) -> bool:
-    """Whether the first of two or three lines is an item of a list, which the lines before them have `continued`."""
+    """Whether the first of up to four lines is an item of a list, which the lines before them have `continued`."""
     first, second, *rest = lines
+    # Prose does not start line after line with a capital, nor end without a stop.
+    for count, line in enumerate(lines, 1):
+        if not line.may_stand_alone or line.text.count(",") > 1:
+            break
+        if line.ends_paragraph or count == 4:
+            if count + continued > 2:
+                return True
+            break
     if not first.may_be_item:
         return False
     if continued or not second.may_be_item:
@@ -228,6 +248,8 @@ def _is_heading(lines: Sequence[_Line]) -> bool:
     next_word = second.text.split(maxsplit=1)[0]
     # The second line may be a short one too, such as a byline.
     width = max(len(second.text), 0 if second.stops or second.ends_paragraph else len(rest[0].text))
+    if " " in first.text and not any(word.islower() for word in first.text.split()):
+        width = max(width, _NARROWEST_WRAP)
     # Lines of equal width differ in their number of letters, hence the margin.
     if len(first.text) + len(next_word) < 0.75 * width or len(first.text) > _WIDEST_WRAP:
         return True

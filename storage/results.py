@@ -1,6 +1,7 @@
 """Recognises the files that mrc-ere writes, so that they are not taken for a user's documents, nor those for them."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
@@ -27,11 +28,11 @@ def result_format(path: Path) -> str | None:
     """The format in which an earlier run wrote this file, if one did. Only what can be read as input is looked for."""
     with suppress(InputError):
         with open_bytes(path) as file:
-            start = file.read(_FIRST_BYTES)
+            start = file.read(_FIRST_BYTES).removeprefix(BOM_UTF8)
         for format, beginning in _BEGINNINGS.items():
             if re.match(beginning, start):
                 return format
-        if start.startswith((b'{"', b"[\n{")):
+        if start.lstrip().startswith((b"{", b"[")):
             return _format_of_rows([row.value for row in islice(read_json_rows(path), _FIRST_RECORDS)])
     return None
 
