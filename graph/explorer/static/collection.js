@@ -2,6 +2,8 @@
 //
 // A view is `{}` for everything, `{source}` for one document, or `{centres}` for the neighbourhoods of some nodes.
 
+// The status of a fact that has none.
+const CURRENT = "current";
 // So many types have a colour of their own in explorer.css. Values and any further types are grey.
 const TYPE_COLOURS = 8;
 const USUAL_TYPES = ["person", "organization", "location", "other"];
@@ -54,7 +56,7 @@ class Collection {
   /** Gives each fact its `shown` statements, and what follows from those alone. An empty filter keeps all. */
   filter({ relation, status, threshold }) {
     for (const fact of this.facts) {
-      const wanted = (!relation || fact.relation === relation) && (!status || fact.status === status);
+      const wanted = (!relation || fact.relation === relation) && (!status || (fact.status ?? CURRENT) === status);
       fact.shown = wanted ? fact.statements.filter(({ score }) => score == null || score >= threshold) : [];
       fact.documents = new Set(fact.shown.map(({ source }) => source)).size;
       fact.score = fact.shown.reduce((best, { score }) => (score == null ? best : Math.max(best, score)), null);
@@ -112,5 +114,5 @@ function qualifiersOf(statements) {
 
 /** A former or planned fact must never look like a plain one. */
 function notableStatus(fact) {
-  return fact.status && fact.status !== "current" ? fact.status : "";
+  return fact.status && fact.status !== CURRENT ? fact.status : "";
 }

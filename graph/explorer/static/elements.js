@@ -25,6 +25,13 @@ function counted(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+const FEW = 3;
+
+/** The first texts of a long list, and a count of the others. */
+function firstFew(texts) {
+  return texts.length > FEW + 1 ? [...texts.slice(0, FEW), `and ${texts.length - FEW} more`] : texts;
+}
+
 /** Two decimals, rounded down, so that a threshold typed from a shown score keeps that statement. */
 function scoreTag(score) {
   if (score == null) return null;
@@ -33,7 +40,7 @@ function scoreTag(score) {
 
 const ROWS_AT_A_TIME = 50;
 
-/** A list that renders its rows when they are asked for. `list.reveal(index)` returns a row, rendering up to it. */
+/** A list that renders its rows when they are asked for. It has those `rows`, and `reveal(index)` renders up to one. */
 function longList(items, render, firstRows = ROWS_AT_A_TIME) {
   const rows = element("div");
   const more = button("", () => renderRows(ROWS_AT_A_TIME).querySelector("summary, button")?.focus());
@@ -53,5 +60,5 @@ function longList(items, render, firstRows = ROWS_AT_A_TIME) {
   }
 
   renderRows(firstRows);
-  return element("div", { className: "mrc-list", reveal }, rows, more);
+  return element("div", { className: "mrc-list", rows: rows.children, reveal }, rows, more);
 }

@@ -1,5 +1,8 @@
 // A fact with its sentences, and a document with its highlights.
 
+// A browser takes seconds to lay out a whole book with its highlights.
+const CHARACTERS_AT_A_TIME = 50_000;
+
 /** Offsets count characters as Python does. JavaScript would count an emoji as two. */
 function sliceOf(source, start, end) {
   source.characters ??= /[\ud800-\udbff]/.test(source.text) ? [...source.text] : source.text;
@@ -58,10 +61,10 @@ class Evidence {
 
   /** A fact in one line, which opens to its sentences. `statements` are those that its qualifiers come from. */
   factRow(fact, statements) {
-    const notes = [...qualifiersOf(statements), fact.documents > 1 && counted(fact.documents, "document")];
+    const notes = [...firstFew(qualifiersOf(statements)), fact.documents > 1 && counted(fact.documents, "document")];
     const summary = element(
       "summary",
-      { onfocus: () => this.explorer.point(fact), onclick: () => this.explorer.point(fact) },
+      { onfocus: () => this.explorer.picture.select(fact), onclick: () => this.explorer.point(fact) },
       element(
         "span",
         { className: "mrc-triple" },
@@ -91,7 +94,7 @@ class Evidence {
     const mark = ([start, end], type) => ({ start, end, wrapper: this.coloured("mark", type) });
     const marks = [mark(statement.head, fact.head.type), mark(statement.tail, fact.tail.type)];
     const read = button(source.name, () => this.explorer.read(source, sentence), { className: "mrc-link", dir: "auto" });
-    const caption = separated(read, page && `page ${page}`, source.date, ...qualifiersOf([statement]), scoreTag(score));
+    const caption = separated(page && `page ${page}`, source.date, ...qualifiersOf([statement]), scoreTag(score));
     const votes = questions?.map(([question, answer, vote]) =>
       element("li", { dir: "auto" }, question, " ", element("b", {}, answer), " ", scoreTag(vote)),
     );
@@ -99,14 +102,16 @@ class Evidence {
       "figure",
       {},
       highlighted(source, sentence, marks, "mrc-sentence"),
-      element("figcaption", {}, caption, addressOf(source)),
+      element("figcaption", {}, element("div", {}, read), caption, addressOf(source)),
       votes && element("details", {}, element("summary", {}, "Questions asked"), element("ul", {}, votes)),
     );
   }
 
-  /** A whole document. A name that has facts leads to them. */
-  text(source, sentence) {
-    const spans = source.entities.map(([start, end, type, nodeIndex]) => {
+  /** A document, or of a long one the part from `start` on. A name that has facts leads to them. */
+  text(source, sentence, start = Math.max(0, (sentence?.[1] ?? 0) - CHARACTERS_AT_A_TIME * 0.9)) {
+    const end = Math.min(start + CHARACTERS_AT_A_TIME, source.length);
+    const inside = source.entities.filter(([first]) => first >= start && first < end);
+    const spans = inside.map(([start, end, type, nodeIndex]) => {
       const wrapper = this.coloured("mark", type);
       const node = this.collection.nodes[nodeIndex];
       wrapper.dataset.type = type ?? "";
@@ -117,7 +122,18 @@ class Evidence {
       return { start, end, wrapper };
     });
     if (sentence) spans.unshift({ start: sentence[0], end: sentence[1], wrapper: element("span", { className: "mrc-cited" }) });
-    const text = highlighted(source, [0, source.length], spans, "mrc-text");
-    return Object.assign(text, { tabIndex: 0, role: "region", ariaLabel: "The text" });
+    const text = highlighted(source, [start, end], spans, "mrc-text");
+    Object.assign(text, { tabIndex: 0, role: "region", ariaLabel: "The text" });
+    const turnTo = (offset) => () => {
+      const other = this.text(source, sentence, Math.max(0, offset));
+      part.replaceWith(other);
+      other.firstChild.focus();
+    };
+    const turns = [
+      start > 0 && button("Earlier text", turnTo(start - CHARACTERS_AT_A_TIME)),
+      end < source.length && button("Later text", turnTo(end)),
+    ];
+    const part = element("div", {}, text, turns.some(Boolean) && element("p", { className: "mrc-buttons" }, turns));
+    return part;
   }
 }

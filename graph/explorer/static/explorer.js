@@ -27,7 +27,8 @@ class Explorer {
     this.rows = element("div");
     this.panel = element("div", { className: "mrc-panel" }, this.heading, this.count, this.rows);
     const toolbar = element("div", { className: "mrc-toolbar" }, search, this.relation, this.status, this.score.element);
-    const figure = element("div", { className: "mrc-figure" }, this.picture.element, this.legend);
+    const footer = element("div", { className: "mrc-footer" }, this.legend, this.picture.zoomButtons);
+    const figure = element("div", { className: "mrc-figure" }, this.picture.element, footer);
     fill(host, element("div", { className: "mrc-explorer" }, element("div", {}, toolbar, figure, this.panel)));
     this.setData(null);
   }
@@ -45,7 +46,8 @@ class Explorer {
     this.evidence = new Evidence(this.collection, this);
     const { facts, sources } = this.collection;
     offer(this.relation, "All relations", facts.map((fact) => fact.relation));
-    offer(this.status, "Any status", facts.map((fact) => fact.status));
+    const statuses = facts.some(notableStatus) ? facts.map((fact) => fact.status ?? CURRENT) : [];
+    offer(this.status, "Any status", statuses);
     this.collection.filter(this.filters());
     this.earlierViews = [];
     this.show(sources.length === 1 ? { source: sources[0] } : {});
@@ -56,7 +58,7 @@ class Explorer {
   }
 
   applyFilters() {
-    const opened = this.listed.filter((_, index) => this.list.firstChild.children[index]?.open);
+    const opened = this.listed.filter((_, index) => this.list.rows[index]?.open);
     this.collection.filter(this.filters());
     this.showFacts();
     for (const fact of opened) this.openRow(fact);
@@ -69,6 +71,7 @@ class Explorer {
 
   /** Shows a node's neighbourhood, added to the neighbourhoods on show if there are any. */
   expand(node) {
+    if (node === this.view.centres?.at(-1)) return;
     const others = this.view.centres?.filter((centre) => centre !== node) ?? [];
     this.go({ centres: [...others, node] });
   }
@@ -92,13 +95,14 @@ class Explorer {
   /** The control that led here is gone, so the keyboard goes on from the top of the new view. */
   focusHeading() {
     this.heading.querySelector("h2").focus({ preventScroll: true });
+    if (this.heading.getBoundingClientRect().top < 0) this.heading.scrollIntoView();
   }
 
   pick(item) {
     if (item?.facts) return this.expand(item);
-    this.point(item);
-    if (!item) return;
+    this.picture.select(item);
     const row = this.openRow(item);
+    if (!row) return;
     row.firstChild.focus({ preventScroll: true });
     row.addEventListener("toggle", () => row.scrollIntoView({ block: "nearest" }), { once: true });
     row.scrollIntoView({ block: "nearest" });
@@ -107,7 +111,7 @@ class Explorer {
   /** Lights up a fact in the picture, which takes it in if it was left out. */
   point(fact) {
     this.picture.select(fact);
-    if (fact && !this.drawn.includes(fact) && this.drawn.length < MOST_DRAWN) {
+    if (!this.drawn.includes(fact) && this.drawn.length < MOST_DRAWN) {
       this.drawn.push(fact);
       this.draw();
     }
@@ -222,7 +226,7 @@ class Explorer {
     fill(
       this.legend,
       types.map((type) => this.evidence.coloured("span", type, type)),
-      nodes.length > 0 && element("span", {}, "Choose a name to expand it, or an arrow to read its sentences."),
+      nodes.length > 0 && element("span", {}, "Choose a name to expand it, or an arrow for its sentences."),
       this.picture.content.nodes.some(({ unseen }) => unseen) && element("span", {}, "(+2) counts arrows that are not drawn."),
       inPicture < this.listed.length && element("span", {}, part, way),
     );

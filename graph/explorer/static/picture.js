@@ -3,7 +3,6 @@
 // A fact's label is a box of its own in the middle of its arrow. It therefore takes part in the layout, and no label
 // ends up on another label or on a name, where it would read as a fact that nobody stated.
 
-const LINES_PER_BOX = 3;
 const LARGEST_FITTED_SCALE = 1.25;
 const ZOOM_STEP = 1.4;
 
@@ -27,12 +26,11 @@ const NETWORK_OPTIONS = {
   },
 };
 
-/** The library's own markup, for a bold heading over some lines. The lines that do not fit are counted. */
+/** The library's own markup, for a bold heading over some lines. */
 function boxLabel(heading, lines) {
-  const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replace(/\s+/g, " ");
-  const hidden = lines.length - LINES_PER_BOX;
-  const kept = hidden > 1 ? [...lines.slice(0, LINES_PER_BOX), `and ${hidden} more`] : lines;
-  return [`<b>${asText(heading)}</b>`, ...kept.map(asText)].join("\n");
+  // In a label that it wraps, the library shows "&lt;" as it is. An invisible character keeps text from being markup.
+  const asText = (text) => text.replace(/[<&]/g, "$&\u2060").replace(/\s+/g, " ");
+  return [`<b>${asText(heading)}</b>`, ...firstFew(lines).map(asText)].join("\n");
 }
 
 function statedRelation(fact) {
@@ -43,7 +41,7 @@ function statedRelation(fact) {
 function valueLine(fact, statements) {
   const relation = statedRelation(fact);
   const line = fact.owner === fact.head ? `${relation}: ${fact.tail.name}` : `${fact.head.name} ${relation} this`;
-  return [line, ...qualifiersOf(statements)].join(", ");
+  return [line, ...firstFew(qualifiersOf(statements))].join(", ");
 }
 
 class Picture {
@@ -51,17 +49,13 @@ class Picture {
   constructor(onPick) {
     this.canvas = element("div", { className: "mrc-canvas" });
     const control = (symbol, name, action) => button(symbol, action, { title: name, "aria-label": name });
-    this.element = element(
+    this.element = element("div", { className: "mrc-picture" }, this.canvas);
+    this.zoomButtons = element(
       "div",
-      { className: "mrc-picture" },
-      this.canvas,
-      element(
-        "div",
-        { className: "mrc-zoom" },
-        control("+", "Zoom in", () => this.zoom(ZOOM_STEP)),
-        control("−", "Zoom out", () => this.zoom(1 / ZOOM_STEP)),
-        control("Fit", "Fit the picture", () => this.fit()),
-      ),
+      { className: "mrc-zoom" },
+      control("+", "Zoom in", () => this.zoom(ZOOM_STEP)),
+      control("−", "Zoom out", () => this.zoom(1 / ZOOM_STEP)),
+      control("Fit", "Fit the picture", () => this.fit()),
     );
     this.content = { nodes: [], links: [] };
     this.arrows = [];
@@ -77,7 +71,7 @@ class Picture {
     this.network.on("hoverNode", () => (this.canvas.style.cursor = "pointer"));
     this.network.on("blurNode", () => (this.canvas.style.cursor = ""));
     new ResizeObserver(() => this.fit()).observe(this.canvas);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw(this.content));
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw({ ...this.content }));
   }
 
   /** The next picture starts afresh. Otherwise whatever stays in it keeps its place, as far as it can. */
@@ -88,6 +82,8 @@ class Picture {
   /** `nodes` are `{node, lines, colour, unseen, central}`, and `links` are `{fact, lines}`. */
   draw(content) {
     this.content = content;
+    // The library cannot abandon a layout, so this content waits for its end.
+    if (this.beingLaidOut) return;
     this.items.clear();
     const style = getComputedStyle(this.element);
     const palette = (name) => style.getPropertyValue(`--mrc-${name}`).trim();
@@ -99,9 +95,9 @@ class Picture {
     const needsLayout = boxes.some(({ id }) => !this.positions[id]);
     for (const box of boxes) Object.assign(box, this.positions[box.id]);
     this.canvas.ariaBusy = true;
-    this.network.setOptions({ physics: { enabled: false } });
     this.network.setData({ nodes: boxes, edges: this.arrows });
     if (!needsLayout) return this.settle(this.boxes());
+    this.beingLaidOut = content;
     this.network.setOptions({ physics: { enabled: true } });
     this.network.stabilize();
   }
@@ -160,6 +156,9 @@ class Picture {
 
   finishLayout() {
     this.network.setOptions({ physics: { enabled: false } });
+    const isOutdated = this.beingLaidOut !== this.content;
+    this.beingLaidOut = null;
+    if (isOutdated) return setTimeout(() => this.draw(this.content));
     // The layout is round, while names are wide and so are most screens.
     const shape = this.canvas.clientWidth / this.canvas.clientHeight || 1;
     const stretch = Math.sqrt(Math.min(Math.max(shape, 1), 2));
@@ -195,7 +194,7 @@ class Picture {
   select(fact) {
     this.selected = fact;
     const id = fact?.owner?.id ?? fact?.id;
-    if (!this.items.has(id)) return this.network.unselectAll();
+    if (!fact || this.items.get(id) !== (fact.owner ?? fact)) return this.network.unselectAll();
     this.network.setSelection({ nodes: [id], edges: fact.owner ? [] : [`to ${id}`, `from ${id}`] });
     const position = this.network.getPosition(id);
     const { x, y } = this.network.canvasToDOM(position);
