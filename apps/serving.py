@@ -1,6 +1,5 @@
 """`mrc-ere serve`."""
 
-import os
 import socket
 import sys
 from argparse import Namespace
@@ -10,39 +9,30 @@ from mrc_ere.records_mrc_ere import InputError
 
 from .reporting import load_pipeline
 
-_LOOPBACK_NAMES = ["127.0.0.1", "localhost"]
-
 
 def serve(options: Namespace) -> None:
-    if not find_spec("gradio"):
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise InputError('serve needs the web extra. In the mrc-ere folder, run: pip install ".[web]"')
+    from .web.server import Server
+
+    with _listen(options.host, options.port) as listener:
+        pipeline = load_pipeline(options)
+        threshold = pipeline.model.config.threshold if options.threshold is None else options.threshold
+        server = Server(pipeline, threshold, listener)
+        host = f"[{options.host}]" if listener.family == socket.AF_INET6 else options.host
+        print(f"Serving on http://{host}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+        # A small request gives up the interpreter's lock at each of its hundreds of tensor operations. While another
+        # thread cuts a long text into words, it would wait the usual 5 ms each time.
+        sys.setswitchinterval(0.0001)
+        server.run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Take the port before the model loads, so that a taken one is reported at once."""
     try:
-        family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
-        listener = socket.create_server((options.host, options.port), family=family)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
-        raise InputError(f"cannot listen on {options.host}, port {options.port}: {error}") from None
-    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
-
-    import gradio
-    import uvicorn
-    from fastapi.middleware.trustedhost import TrustedHostMiddleware
-
-    from .api import Service, create_api
-    from .web_page import LOOK, create_page
-
-    pipeline = load_pipeline(options)
-    wanted = pipeline.extractor.schema
-    schema = wanted.to_dict()
-    if not (options.schema or options.ask):
-        schema = {section: list(labels) for section, labels in schema.items()}
-    threshold = pipeline.model.config.threshold if options.threshold is None else options.threshold
-    service = Service(pipeline)
-    app = create_api(service)
-    if options.host in _LOOPBACK_NAMES:
-        # Otherwise any web site could reach this server through a name of its own that points here.
-        app.add_middleware(TrustedHostMiddleware, allowed_hosts=_LOOPBACK_NAMES)
-    gradio.mount_gradio_app(
-        app, create_page(service, schema, threshold), path="", ssr_mode=False, max_file_size=1, **LOOK
-    )
-    print(f"Serving on http://{options.host}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+        raise InputError(f"cannot listen on {host}, port {port}: {error}") from None
+    # Connections inherit this. Without it, one that is kept alive waits 40 ms between an answer's headers and body.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

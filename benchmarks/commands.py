@@ -1,18 +1,26 @@
-"""Time and peak memory of `mrc-ere extract`, and the throughput of the HTTP API, against the pipeline's."""
+"""Time and peak memory of `mrc-ere extract`, and the throughput and fairness of the HTTP API."""
 
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle, islice
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from itertools import combinations, cycle, islice
 from pathlib import Path
-from urllib.request import urlopen
+from select import select
+from statistics import median
+from typing import Any
 
 CLIENTS = 8
+# The server's limits. Importing them would load torch, and raise the peak memory of every command measured here.
+MAX_CHARACTERS, MAX_TEXTS, MAX_LABELS, MAX_NEW_TYPES = 1_000_000, 1_000, 2_000, 200
 _COMMAND = [sys.executable, "-m", "mrc_ere"]
 _BARE_START = "import sys, transformers as t; [c.from_pretrained(sys.argv[1]) for c in (t.AutoModel, t.AutoTokenizer)]"
 # In a process of its own, since a child's peak memory is never below its parent's.
@@ -37,26 +45,87 @@ def measure(name: str, command: list[str | Path]) -> float:
     return seconds
 
 
-def serve_and_ask(texts: list[str], model: list[str], pipeline_rate: float) -> None:
+@contextmanager
+def serving(model: list[str]) -> Iterator[str]:
+    """Yields the server's host and port."""
     with subprocess.Popen([*_COMMAND, "serve", "--port", "0", *model], stderr=subprocess.PIPE, text=True) as server:
         try:
-            url = next(line for line in server.stderr or [] if line.startswith("Serving on")).split()[-1]
-
-            def ask(some: list[str]) -> list[str]:
-                with urlopen(f"{url}/extract", json.dumps({"texts": some}).encode()) as response:
-                    return [record["text"] for record in json.load(response)]
-
-            ask(texts[:1])
-            for size in 1, 8:
-                requests = [texts[start : start + size] for start in range(0, len(texts), size)]
-                started = time.perf_counter()
-                with ThreadPoolExecutor(CLIENTS) as pool:
-                    if list(pool.map(ask, requests)) != requests:
-                        sys.exit("the server mixed up its answers")
-                share = len(texts) / (time.perf_counter() - started) / pipeline_rate
-                print(f"HTTP, {CLIENTS} clients, {size} in a request: {share:.2f}x the pipeline")
+            yield next(line for line in server.stderr or [] if line.startswith("Serving on")).split("//")[-1].strip()
         finally:
-            server.terminate()
+            server.kill()
+
+
+def send(address: str, body: dict[str, Any] | None) -> HTTPConnection:
+    """Start an extraction, or without a body ask for /health."""
+    connection = HTTPConnection(address, timeout=600)
+    connection.request(*(("POST", "/extract", json.dumps(body)) if body else ("GET", "/health")))
+    return connection
+
+
+def ask(address: str, body: dict[str, Any] | None) -> Any:
+    with closing(send(address, body)) as connection:
+        response = connection.getresponse()
+        if response.status != 200:
+            sys.exit(f"the server answered {response.status}: {response.read().decode()}")
+        return json.load(response)
+
+
+def throughput(address: str, texts: list[str], pipeline_rate: float) -> None:
+    def texts_in_answer(some: list[str]) -> list[str]:
+        return [record["text"] for record in ask(address, {"texts": some})]
+
+    texts_in_answer(texts[:1])
+    for size in 1, 8:
+        requests = [texts[start : start + size] for start in range(0, len(texts), size)]
+        started = time.perf_counter()
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            if list(pool.map(texts_in_answer, requests)) != requests:
+                sys.exit("the server mixed up its answers")
+        share = len(texts) / (time.perf_counter() - started) / pipeline_rate
+        print(f"HTTP, {CLIENTS} clients, {size} in a request: {share:.2f}x the pipeline", flush=True)
+
+
+def latencies(address: str, body: dict[str, Any] | None, count: int) -> list[float]:
+    seconds = []
+    for _ in range(count):
+        # The pause lets other work start a step, as it would between a person's requests.
+        time.sleep(0.1)
+        started = time.perf_counter()
+        ask(address, body)
+        seconds.append(time.perf_counter() - started)
+    return seconds
+
+
+def fairness(address: str, texts: list[str]) -> None:
+    """The latency of one sentence beside each kind of the largest legal request, from the moment that it is sent."""
+    prose = " ".join(texts)
+    prose = (prose * (MAX_CHARACTERS // len(prose) + 1))[:MAX_CHARACTERS]
+    words = sorted(set(re.findall(r"\b[a-z]{5,}\b", prose)))
+    labels = [" ".join(three) for three in islice(combinations(words, 3), MAX_NEW_TYPES + MAX_LABELS)]
+    length = MAX_CHARACTERS // MAX_TEXTS
+    largest: dict[str, dict[str, Any]] = {
+        "one huge text": {"text": prose},
+        "many texts": {"texts": [prose[start : start + length] for start in range(0, MAX_CHARACTERS, length)]},
+        "many new labels": {
+            "text": prose[:5_000],
+            "schema": {"entities": labels[:MAX_NEW_TYPES], "relations": labels[MAX_NEW_TYPES:]},
+        },
+    }
+    sentence = {"text": "Mira Holt, who lives in Denver, is a spokeswoman for Norvane Corp."}
+    idle = median(latencies(address, sentence, 20))
+    print(f"one sentence, idle: {1000 * idle:.0f} ms")
+    for name, body in largest.items():
+        with closing(send(address, body)) as large:
+            beside, health = latencies(address, sentence, 40), latencies(address, None, 10)
+            if select([large.sock], [], [], 0)[0]:
+                sys.exit(f"{name} was answered too soon to measure beside: {large.getresponse().read(200)!r}")
+        print(
+            f"  beside {name}: median {median(beside) / idle:.1f}x, slowest {max(beside) / idle:.1f}x; "
+            f"/health within {1000 * max(health):.0f} ms",
+            flush=True,
+        )
+        # The abandoned request's last step has to end.
+        time.sleep(3)
 
 
 def stream(texts: list[str], model: list[str], count: int, folder: str) -> None:
@@ -78,7 +147,7 @@ def write_lines(path: Path, texts: list[str]) -> Path:
 
 
 def main() -> None:
-    parts = ["start", "file", "http", "documents", "stream"]
+    parts = ["start", "file", "http", "fairness", "documents", "stream"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", help="annotations, of which the texts and names are used")
     parser.add_argument("parts", nargs="+", choices=parts)
@@ -106,7 +175,11 @@ def main() -> None:
             seconds = measure(f"{6 * len(texts):,} lines", [*extract, lines, "--output", output]) - start_up
             print(f"  after start-up: {6 * len(texts) / seconds / rate:.2f}x the pipeline")
         if "http" in options.parts:
-            serve_and_ask(texts * 2, model, rate)
+            with serving(model) as address:
+                throughput(address, texts * 2, rate)
+        if "fairness" in options.parts:
+            with serving(model) as address:
+                fairness(address, texts)
         names = "\n".join(entity["text"] for record in records for entity in record["entities"]) + "\n"
         for kind, content in (("prose", " ".join(texts)), ("names", names)) if "documents" in options.parts else ():
             for size in 100_000, 1_000_000:

@@ -1,16 +1,18 @@
+"""The exported containers, started as their Dockerfiles say, with a trained model."""
+
 import json
 import os
-import runpy
-import shutil
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPConnection
+from contextlib import contextmanager
 
-import networkx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from huggingface_hub import metadata_load
+from packaging.requirements import Requirement
 from samples import MIRA, make_records, triples
+from served import call, send
 
 from mrc_ere.apps.cli import main
 
@@ -25,31 +27,35 @@ def exported(checkpoint, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def port(exported):
-    """The exported Space, which runs `mrc-ere serve` from its own copy of the source."""
-    environment = {**os.environ, "GRADIO_SERVER_PORT": "0", "HF_HUB_OFFLINE": "1"}
+def space(exported):
+    return exported.with_name("model-space")
+
+
+@contextmanager
+def started(folder, repository):
+    """Run the folder's own copy of the source, on a free port of this machine. Yields the process and the port."""
+    command = json.loads((folder / "Dockerfile").read_text().rsplit("CMD ", 1)[1])
+    here = {"python": sys.executable, "0.0.0.0": "127.0.0.1", "7860": "0", "/repository": str(repository)}
+    # A test run in the background would pass on that it ignores Ctrl-C.
     with subprocess.Popen(
-        [sys.executable, "app.py"], cwd=f"{exported}-space", env=environment, stderr=subprocess.PIPE, text=True
+        [here.get(word, word) for word in command],
+        cwd=folder,
+        env={**os.environ, "HF_HUB_OFFLINE": "1"},
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as server:
         try:
             line = next(line for line in server.stderr if line.startswith("Serving on http://127.0.0.1:"))
-            yield int(line.rsplit(":", 1)[1])
+            yield server, int(line.rsplit(":", 1)[1])
         finally:
             server.kill()
 
 
-def call(port, body, path="/extract", headers=None):
-    connection = HTTPConnection("127.0.0.1", port, timeout=60)
-    connection.request(
-        "GET" if body is None else "POST",
-        path,
-        body if isinstance(body, str | None) else json.dumps(body),
-        headers or {},
-    )
-    response = connection.getresponse()
-    content = response.read()
-    connection.close()
-    return response.status, json.loads(content) if "json" in response.headers["content-type"] else content
+@pytest.fixture(scope="module")
+def port(exported):
+    with started(exported / "container", exported) as (_, port):
+        yield port
 
 
 def test_health_and_extract(port):
@@ -60,6 +66,8 @@ def test_health_and_extract(port):
         FACT,
         set(),
     ]
+    status, refusal = call(port, {"text": "a", "schema": {"relations": ["sued"]}})
+    assert status == 400 and "not trained on" in refusal["error"]
 
 
 def test_twenty_clients_each_get_their_own_answer(port):
@@ -73,68 +81,41 @@ def test_twenty_clients_each_get_their_own_answer(port):
         assert triples(record) == triples(call(port, request)[1])
 
 
-@pytest.mark.parametrize(
-    ("body", "status", "message"),
-    [
-        ("{", 400, "not valid JSON"),
-        ({"txt": "a"}, 400, '"text" or "texts"'),
-        ({"text": 1}, 400, "must be a string"),
-        ({"text": "a", "treshold": 0}, 400, "Did you mean 'threshold'"),
-        ({"text": "a", "schema": "schema.yaml"}, 400, "must be an object"),
-        ({"text": "a", "schema": {"relations": ["sued"]}}, 400, "not trained on"),
-        ({"text": "a" * 1_000_001}, 413, "1,000,000 characters"),
-    ],
-    ids=range(7),
-)
-def test_a_bad_request_gets_its_reason(port, body, status, message):
-    answer = call(port, body)
-    assert answer[0] == status and message in answer[1]["error"]
+def test_requests_in_an_endpoints_form(port):
+    assert triples(call(port, {"inputs": MIRA}, "/")[1]) == FACT
+    assert call(port, {"inputs": [MIRA], "parameters": {"threshold": 1}}, "/")[1][0]["relations"] == []
 
 
-def test_a_huge_request_or_a_foreign_host_name_is_refused(port):
-    assert call(port, "", headers={"Content-Length": "9000000"})[0] == 413
-    assert call(port, None, "/health", {"Host": "other.test"})[0] == 400
+def test_the_pages_requests(port):
+    assert "works_for" in call(port, None, "/page/settings")[1]["chosen"]["relations"]
+    assert "not trained on" in call(port, {"yaml": "relations: [sued]"}, "/page/schema")[1]["error"]
+    lines = call(port, {"documents": [json.dumps({"text": MIRA})]}, "/page/extract")[1].splitlines()
+    records = json.loads(lines[-1])["records"]
+    table = call(port, {"records": records, "threshold": 0.5, "format": "csv"}, "/page/download")[1]
+    assert b"Mira Holt works for Norvane." in table
 
 
-def test_the_endpoint_handler(exported):
-    handler = runpy.run_path(str(exported / "handler.py"))["EndpointHandler"](str(exported))
-    assert triples(handler({"inputs": MIRA})) == FACT
-    assert handler({"inputs": [MIRA], "parameters": {"threshold": 1}})[0]["relations"] == []
+def test_the_space_starts_and_stops_on_ctrl_c_in_the_middle_of_its_work(space):
+    with started(space, repository=None) as (server, port):
+        assert triples(call(port, {"text": MIRA})[1]) == FACT
+        open_tab = send(port, {"documents": [json.dumps(f"{MIRA} " * 30_000)]}, "/page/extract")
+        assert b"progress" in open_tab.getresponse().readline()
+        half_sent = send(port, "{", headers={"Content-Length": "100"})
+        server.send_signal(signal.SIGINT)
+        assert (server.wait(30), server.stderr.read()) == (130, "")
+        half_sent.close()
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_the_page_in_a_browser(port):
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        expect.set_options(timeout=30_000)
+def test_the_space_has_a_licence_and_all_that_int8_needs(space):
+    assert metadata_load(space / "README.md").keys() >= {"license", "sdk", "app_port"}
+    needed = {Requirement(line).name for line in (space / "requirements.txt").read_text().splitlines()}
+    assert needed >= {"onnxruntime", "onnxscript", "torch"} and not needed & {"mrc-ere", "pytest"}
+    assert (space / "mrc_ere/int8/conversion.py").exists()
 
-        def submit(field, text):
-            page.fill(field, text)
-            # Gradio takes in a field's value a moment after it changes. No person clicks that fast.
-            page.wait_for_timeout(1000)
-            page.click("#extract")
 
-        foreign = []
-        page.route(
-            lambda url: "//127.0.0.1" not in url, lambda route: (foreign.append(route.request.url), route.abort())
-        )
-        page.goto(f"http://127.0.0.1:{port}")
-        submit("#text textarea", "Ana founded and runs Altix. <img src=x>")
-        result = page.locator("#result")
-        expect(result.locator("summary")).to_have_count(2)
-        expect(result.locator("mark").first).to_have_text("Ana")
-        expect(result.locator(".text")).to_contain_text("<img src=x>")
-        expect(result.locator("rect")).to_have_count(2)
-        result.locator("summary").first.click()
-        expect(result.get_by_text("Ana founded what?")).to_be_visible()
-        with page.expect_download() as download:
-            result.get_by_role("link", name="graphml").click()
-        assert networkx.read_graphml(download.value.path()).number_of_edges() == 2
-
-        submit("#schema textarea", "relations: [founded]")
-        expect(result.locator("summary")).to_have_count(1)
-        page.fill("#threshold input[type=number]", "1")
-        expect(result).to_contain_text("No relations")
-        submit("#schema textarea", "relation: [founded]")
-        expect(result).to_contain_text("Did you mean 'relations'")
-        assert not foreign
+def test_export_replaces_no_file(run, checkpoint, tmp_path):
+    (tmp_path / "model-space").mkdir()
+    (tmp_path / "model-space/README.md").write_text("mine")
+    status, _, message = run("export", tmp_path / "model", "--model", checkpoint, "--space")
+    assert status == 1 and "not empty" in message
+    assert [path.read_text() for path in tmp_path.rglob("*.*")] == ["mine"]

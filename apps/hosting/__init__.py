@@ -1,1 +1,1 @@
-"""Files that `mrc-ere export` copies for hosted services."""
+"""The container around `mrc-ere serve`, which runs as an Inference Endpoint or as a Space."""
