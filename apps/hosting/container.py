@@ -46,7 +46,7 @@ def write_container(folder: Path, model: str) -> None:
 
 def _requirements(extra: str) -> set[str]:
     """What the package needs with this extra, which may take in other extras."""
-    needed = set()
+    needed: set[str] = set()
     for requirement in map(Requirement, requires(_DISTRIBUTION) or []):
         if requirement.marker and not requirement.marker.evaluate({"extra": extra}):
             continue

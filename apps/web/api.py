@@ -1,6 +1,7 @@
 """The JSON API: POST /extract, the same in an Inference Endpoint's form, and GET /health."""
 
 import asyncio
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -42,7 +43,7 @@ def api_routes(scheduler: Scheduler, default_labels: Schema) -> APIRouter:
 async def unless_client_leaves(request: Request, job: Job) -> list[Record]:
     """Wait for the job's records. The request's body must have been read."""
     # After the body, the only message that can still come is that the client has gone.
-    leaving = asyncio.ensure_future(request.receive())
+    leaving: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait([job.records, leaving], return_when=asyncio.FIRST_COMPLETED)
     finally:
