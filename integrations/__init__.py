@@ -1,0 +1,1 @@
+"""Parts that drop into other frameworks: spaCy and LangChain."""
