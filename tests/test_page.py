@@ -102,7 +102,8 @@ def test_labels_are_chosen_by_clicking(visit, pipeline):
     assert last_schema(pipeline) == {"entities": {"company": {}, "person": {}}, "relations": {"works for": {}}}
 
     page.click("#reset-labels")
-    extract(page)
+    page.click("#extract-again")
+    expect(facts(page)).to_have_count(3)
     assert last_schema(pipeline) is None
 
 
@@ -114,6 +115,7 @@ def test_a_relation_a_question_and_a_type_are_added_in_plain_words(visit, pipeli
         ("Whom did {head} sue?", "Whom did X sue?"),
         ("whom did x hire", "whom did X hire"),
         ("Who is the CEO of Kestrel Airways?", "Who is the CEO of X?"),
+        ("bought = What did X buy?", "bought"),
         ("Where did X go?", "visited"),
     ]:
         add(page, "Add a relation", typed)
@@ -130,6 +132,7 @@ def test_a_relation_a_question_and_a_type_are_added_in_plain_words(visit, pipeli
         "Whom did X sue?": {"questions": ["Whom did {head} sue?"]},
         "whom did X hire": {"questions": ["whom did {head} hire"]},
         "Who is the CEO of X?": {"questions": ["Who is the CEO of {head}?"]},
+        "bought": {"questions": ["What did {head} buy?"]},
         "visited": {},
     }
 

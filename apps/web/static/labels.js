@@ -107,6 +107,7 @@ export class Labels {
 
   #change(edit, yaml) {
     edit();
+    for (const note of document.querySelectorAll(".add .note")) note.textContent = "";
     this.#show(yaml);
     keep("labels", { usual: this.#usualKey, schema: this.#stated() });
     this.#onChange();

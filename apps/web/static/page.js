@@ -30,6 +30,7 @@ function show(newResult) {
   result = newResult;
   explorer.setData(result?.explorer ?? null);
   byId("downloads").hidden = !result;
+  byId("no-result").hidden = Boolean(result);
   markIfOutdated();
 }
 
@@ -85,6 +86,11 @@ for (const [format, { title, file_name }] of Object.entries(settings.downloads))
   byId("downloads").append(button);
 }
 byId("extract").onclick = startExtraction;
+byId("extract-again").onclick = () => {
+  // Progress and problems are shown beside the text.
+  byId("source").scrollIntoView();
+  startExtraction();
+};
 byId("stop").onclick = () => running?.abort();
 byId("text").onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) startExtraction();

@@ -4,6 +4,7 @@
 import { Problem } from "./server.js";
 
 const QUESTION = /[?？]$|^(who|whom|whose|what|which|where|when|why|how)\b/i;
+const LABELLED = /^([^=]+?) ?= ?(.+)$/;
 const PLACE = /\{head\}|(?<![\p{L}\d-])[Xx](?![\p{L}\d-])/u;
 // Words with a capital letter, past the question's first word.
 const NAME = /(?<=\s)\p{Lu}[\p{L}\d&-]*(?:\s+\p{Lu}[\p{L}\d&-]*)*/gu;
@@ -12,11 +13,12 @@ export function withX(wording) {
   return wording.replaceAll("{head}", "X");
 }
 
-/** A relation's {label, settings} for a plain name such as "supplier", or for a question. */
+/** A relation's {label, settings} for a plain name such as "supplier", a question, or "name = question". */
 export function relationFor(typed) {
-  if (!QUESTION.test(typed) && !PLACE.test(typed)) return { label: typed, settings: {} };
-  const wording = typed.replace(PLACE.test(typed) ? PLACE : onlyName(typed), "{head}");
-  return { label: withX(wording), settings: { questions: [wording] } };
+  const [, label, question = typed] = typed.match(LABELLED) ?? [];
+  if (!label && !QUESTION.test(question) && !PLACE.test(question)) return { label: typed, settings: {} };
+  const wording = question.replace(PLACE.test(question) ? PLACE : onlyName(question), "{head}");
+  return { label: label ?? withX(wording), settings: { questions: [wording] } };
 }
 
 function onlyName(question) {

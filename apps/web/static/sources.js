@@ -100,6 +100,7 @@ export class Sources {
     state.textContent = file.documents
       ? `${count(file.texts, "text")}, ${count(file.characters, "character")}`
       : "reading…";
+    state.hidden = file.texts === 0 && file.unread.length > 0;
     unread.className = "problem";
     const [first = "", ...others] = file.unread ?? [];
     unread.textContent = others.length ? `${first} (and ${others.length} more)` : first;
