@@ -1,0 +1,21 @@
+# Sentences that the recipe fills with lists of 3 to 22 names, in the notation of passages.txt. ALL stands for their marks.
+person:
+  - "The staff of {company} includes {names}. :: {ALL} works for O1"
+  - "{company} has hired {names}. :: {ALL} works for O1"
+  - "{names} all work at {company}. :: {ALL} works for O1"
+  - "{company} now employs {names}. :: {ALL} works for O1"
+  - "On the board of {company} sit {names}. :: {ALL} works for O1"
+  - "Former employees of {company} include {names}. :: {ALL} works for O1 (former)"
+  - "The members of {company} are {names}. :: {ALL} member of O1"
+  - "{company} was founded by {names}. :: O1 founded by {ALL}"
+  - "Graduates of {company} include {names}. :: {ALL} educated at O1"
+  - "{company} was criticized by {names}."
+  - "Among the guests who heard the talk about {company} were {names}."
+organization:
+  - "{company} owns {names}. :: {ALL} owned by O1"
+  - "Over the years {company} bought {names}. :: O1 acquired {ALL}"
+  - "{company} has raised money from {names}. :: {ALL} invested in O1"
+  - "Customers of {company} include {names}. :: O1 supplies {ALL}"
+  - "{company} buys parts from {names}. :: {ALL} supplies O1"
+  - "{company} competes with {names}. :: O1 competitor of {ALL}"
+  - "Shares in {company} rose, as did those in {names}."
