@@ -16,8 +16,11 @@ _HOMES = {
     "load": "default_model.loading",
     "new_model": "training.preparation",
     "read_documents": "documents.reading",
+    "train_linker": "training.linking",
 }
 __all__ = list(_HOMES)
+# It needs an extra, which `import *` must not.
+_HOMES["MrcEreGraphTransformer"] = "integrations.langchain_transformer"
 
 
 def __getattr__(name: str) -> Any:
