@@ -37,6 +37,10 @@ def write_card(extract: Pipeline, folder: str | Path, name: str, examples: Seque
             for text, triples in zip(examples, found, strict=True)
         ],
     }
+    if config.license:
+        metadata["license"] = config.license
+    if config.languages:
+        metadata["language"] = config.languages
     if "/" in config.base_encoder:
         metadata["base_model"] = config.base_encoder
 

@@ -7,7 +7,7 @@ from transformers import AutoConfig, PreTrainedConfig
 
 from .records_mrc_ere import InputError, require_choice
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TASK = "relation-extraction"
 CHOSEN_ON_VALIDATION = ("threshold", "score_scaling", "wording_weights", "validation_scores")
 
@@ -47,7 +47,9 @@ class MrcEreConfig(PreTrainedConfig):
         new_label_scaling: The `score_scaling` of that second reader.
         on_request: Relations that are returned only if a schema names them, such as inverses.
         implied_by: For a relation, the chains of relations from its head to its tail that make it needless to say.
-            They apply where no schema is given.
+            A "-" in front of one follows it backwards. They apply where no schema is given.
+        languages: The ISO 639-1 codes of the languages that the model reads. If there are none, it reads any text.
+        license: The licence for the model card to state.
         validation_scores: The strict scores on the validation data, for the model card.
         format_version: The version of the checkpoint's layout.
     """
@@ -85,6 +87,8 @@ class MrcEreConfig(PreTrainedConfig):
     new_label_scaling: list[float] = field(default_factory=lambda: [0.5, -0.85])
     on_request: list[str] = field(default_factory=list)
     implied_by: dict[str, list[list[str]]] = field(default_factory=dict)
+    languages: list[str] = field(default_factory=list)
+    license: str | None = None
     validation_scores: dict[str, Any] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
@@ -95,6 +99,8 @@ class MrcEreConfig(PreTrainedConfig):
         # Set here, so that Trainer checkpoints and re-saves keep the pipeline.
         self.custom_pipelines = {TASK: {"impl": "pipeline_mrc_ere.RelationExtractionPipeline", "pt": ["AutoModel"]}}
         self.check()
+        # Each version only adds to the one before, so whatever has been read can be saved as the newest.
+        self.format_version = FORMAT_VERSION
 
     def check(self) -> None:
         if self.format_version > FORMAT_VERSION:

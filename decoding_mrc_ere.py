@@ -143,6 +143,14 @@ class Mention(NamedTuple):
     type: int
 
 
+class Kind(NamedTuple):
+    """What a question of the first turn finds: the names of a type, or references to it. `type` is its index."""
+
+    label: Label
+    type: int
+    is_reference: bool
+
+
 # An entity, and where it stands among the units of a batch.
 Placed = tuple[Mention, FoundEntity]
 
@@ -182,11 +190,11 @@ def spans_in(window: Window, spans: Sequence[Span]) -> list[Span]:
     return inside
 
 
-def decode_entities(windows: Sequence[Window], odds: np.ndarray, types: Sequence[Label], nested: bool) -> list[Placed]:
-    """The best whole spans, each with its best type. Types compete for a unit, unless entities are `nested`.
+def decode_entities(windows: Sequence[Window], odds: np.ndarray, kinds: Sequence[Kind], nested: bool) -> list[Placed]:
+    """The best whole spans, each with its best kind. Kinds compete for a unit, unless entities are `nested`.
 
     Args:
-        odds: Log-odds against O, shape (windows, types, units, tags). Changed in place.
+        odds: Log-odds against O, shape (windows, kinds, units, tags). Changed in place.
     """
     for window, window_odds in zip(windows, odds, strict=True):
         if window.whole_tokens:
@@ -202,12 +210,12 @@ def decode_entities(windows: Sequence[Window], odds: np.ndarray, types: Sequence
 
     best: dict[tuple[int, int, int], Placed] = {}
     for index in scores.argsort(kind="stable").tolist():
-        row, kind = divmod(int(asks[index]), asked)
-        mention = Mention(row, int(first[index]), int(last[index]), kind)
+        row, kind = int(asks[index]) // asked, kinds[asks[index] % asked]
+        mention = Mention(row, int(first[index]), int(last[index]), kind.type)
         start, end = windows[row].offsets(mention.first, mention.last)
         best[row, mention.first, mention.last] = (
             mention,
-            FoundEntity(Span(start, end, types[kind]), float(scores[index])),
+            FoundEntity(Span(start, end, kind.label), float(scores[index]), kind.is_reference),
         )
     return list(best.values())
 

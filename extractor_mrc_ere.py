@@ -10,15 +10,15 @@ from .interview_mrc_ere import Interview, Listener, Request, Steps
 from .labels_mrc_ere import find_meant, find_routes
 from .questions_mrc_ere import Questionnaire
 from .readers_mrc_ere import Encode
-from .records_mrc_ere import FoundEntity, FoundRelation, InputError, Label, Span, suggest
+from .records_mrc_ere import SURE_SCORE, FoundEntity, FoundRelation, InputError, Label, Span, suggest
 from .schema_mrc_ere import Schema
 from .windows_mrc_ere import Window
 
 if TYPE_CHECKING:
     from .modeling_mrc_ere import MrcEreModel
 
-# From this score on, a triple hides those that follow from it. It is fixed, so that a threshold only ever cuts.
-_PREMISE_SCORE = 0.5
+# A triple is hidden only by ones that score about as high, or a threshold between them would lose the fact.
+_PREMISE_MARGIN = 0.05
 # The two directions of a mutual relation score closer than this.
 _DIRECTION_MARGIN = 0.2
 # A batch is read for all new types at once.
@@ -55,10 +55,16 @@ class Extractor:
         self.pieces_per_pass = self._usual.prepared.pieces_per_pass
 
         def asking(labels: Schema) -> Interview:
+            entities = {label: replace(entity, reference_questions=()) for label, entity in labels.entities.items()}
+            labels = replace(labels, entities=entities)
             return Interview(model, Questionnaire(labels, both_directions=False), encode, new_labels=True)
 
         types = {label: entity for label, entity in schema.entities.items() if label not in self._routes.types}
-        relations = {label: r for label, r in schema.relations.items() if label not in self._routes.relations}
+        relations = {
+            label: replace(relation, statuses={}, qualifiers={})
+            for label, relation in schema.relations.items()
+            if label not in self._routes.relations
+        }
         if len(types) > MAX_NEW_TYPES:
             raise InputError(f"the schema has {len(types):,} new entity types; the limit is {MAX_NEW_TYPES}")
         self._new_types = asking(Schema(types, {})) if types else None
@@ -79,8 +85,7 @@ class Extractor:
     ) -> Steps[list[WindowContent]]:
         """Interview one batch. `given` has for each window the caller's entities in it, or None to find them."""
         table = self._usual.find_entities(windows, [spans and list(map(self._as_trained, spans)) for spans in given])
-        lowest = min(request.threshold, _PREMISE_SCORE) if self._implied_by else request.threshold
-        relations = yield from self._usual.find_relations(table, request._replace(threshold=lowest))
+        relations = yield from self._usual.find_relations(table, request)
 
         contents = []
         for row, known in enumerate(table.entities_by_row()):
@@ -89,7 +94,7 @@ class Extractor:
                 new = self._new_types.find_entities([windows[row]], [None]).entities
                 yield
             entities = self._settle(known, new) if given[row] is None else list(map(FoundEntity, given[row] or ()))
-            stated = [r for r in self._without_implied(relations[row]) if r.score >= request.threshold]
+            stated = self._without_implied(relations[row])
             contents.append(WindowContent(entities, self._rename(stated, known, entities)))
 
         if self._new_relations:
@@ -116,7 +121,9 @@ class Extractor:
         for entity in new:
             others = (other.span for offsets, other in settled.items() if offsets != entity.span.offsets)
             if self.config.nested_entities or all(entity.span.gap(other) >= 0 for other in others):
-                settled[entity.span.offsets] = entity
+                # It stays the name or reference that it was, for the linker.
+                taken = settled.get(entity.span.offsets, entity)
+                settled[entity.span.offsets] = replace(taken, span=entity.span, score=entity.score)
         return [settled[offsets] for offsets in sorted(settled)]
 
     def _rename(
@@ -130,8 +137,13 @@ class Extractor:
             renamed = self._as_wanted(span)
             return renamed if renamed in wanted_spans or span not in known_spans else at.get(span.offsets)
 
+        def qualifiers(relation: FoundRelation, label: str) -> dict[str, Span] | None:
+            asked = self.schema.relations[label].qualifiers
+            found = (relation.qualifiers or {}).items()
+            return {name: at.get(span.offsets, span) for name, span in found if name in asked} if asked else None
+
         return [
-            replace(relation, head=head, label=label, tail=tail)
+            replace(relation, head=head, label=label, tail=tail, qualifiers=qualifiers(relation, label))
             for relation in relations
             if (head := argument(relation.head)) and (tail := argument(relation.tail))
             for label in self._relation_names[relation.label]
@@ -139,15 +151,15 @@ class Extractor:
 
     def _without_implied(self, relations: list[FoundRelation]) -> list[FoundRelation]:
         """Leave out a triple whose tail can be reached from its head along one of its label's chains of relations."""
-        tails: dict[tuple[Span, str], set[Span]] = defaultdict(set)
+        steps: dict[tuple[Span, str], list[tuple[Span, float]]] = defaultdict(list)
         for relation in relations:
-            if relation.score >= _PREMISE_SCORE:
-                tails[relation.head, relation.label].add(relation.tail)
+            steps[relation.head, relation.label].append((relation.tail, relation.score))
+            steps[relation.tail, f"-{relation.label}"].append((relation.head, relation.score))
 
         def follows(relation: FoundRelation, chain: list[str]) -> bool:
-            reached = {relation.head}
+            reached, lowest = {relation.head}, max(SURE_SCORE, relation.score - _PREMISE_MARGIN)
             for label in chain:
-                reached = {tail for head in reached for tail in tails[head, label]}
+                reached = {end for start in reached for end, score in steps[start, label] if score >= lowest}
             return relation.tail in reached
 
         return [r for r in relations if not any(follows(r, chain) for chain in self._implied_by.get(r.label, ()))]

@@ -1,4 +1,4 @@
-"""The turns of extraction, for a batch of windows: who is here, what is worth asking, and the asking."""
+"""The turns of extraction, for a batch of windows: who is here, what is worth asking, the asking, and follow-ups."""
 
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from .decoding_mrc_ere import (
+    Kind,
     Mention,
     MentionTable,
     best_spans,
@@ -21,8 +22,8 @@ from .decoding_mrc_ere import (
     span_chances,
     vote,
 )
-from .questions_mrc_ere import NO_HEAD, Ask, Questionnaire, fill_head
-from .readers_mrc_ere import Encode
+from .questions_mrc_ere import NO_HEAD, Ask, Pair, Questionnaire, fill_head
+from .readers_mrc_ere import UNITS_PER_ROUND, Encode
 from .records_mrc_ere import FoundEntity, FoundRelation, Span, strongest
 from .windows_mrc_ere import Window
 
@@ -111,6 +112,8 @@ class Interview:
             [torch.tensor([self.config.wording_weights.get(w, 1.0) for w in topic.wordings]) for topic in topics],
             batch_first=True,
         ).to(model.device)
+        asked_first = [topics[number] for number in questionnaire.entity_topics]
+        self._kinds = [Kind(t.label, questionnaire.types.index(t.label), t.is_reference) for t in asked_first]
         self._is_wanted = np.array([relations is None or topic.label in relations for topic in topics])
 
     @torch.inference_mode()
@@ -121,14 +124,22 @@ class Interview:
         asks = [Ask(row, t, NO_HEAD, topics[t].wordings) for row in rows for t in self.questionnaire.entity_topics]
         logits, reading = self.reader.ask_entities(self.prepared, windows, asks)
         odds = self._vote(windows, [], asks, logits).reshape(len(windows), -1, *logits.shape[2:])
-        found = decode_entities(windows, odds, types, self.config.nested_entities)
-        placed = place_entities(windows, [list(map(FoundEntity, spans or ())) for spans in given], types, odds)
+        found = decode_entities(windows, odds, self._kinds, self.config.nested_entities)
+        name_odds = odds[:, : sum(not kind.is_reference for kind in self._kinds)]
+        placed = place_entities(windows, [list(map(FoundEntity, spans or ())) for spans in given], types, name_odds)
         kept = [(mention, entity) for mention, entity in found if given[mention.row] is None]
-        return MentionTable(windows, kept + placed, given, reading)
+        table = MentionTable(windows, kept + placed, given, reading)
+        if self.model.linker and self.questionnaire.referable and table.mentions:
+            vectors = self.model.linker.describe(
+                self.reader.encoder_vectors(self.prepared, windows, reading, table.mentions)
+            )
+            for entity, vector in zip(table.entities, vectors.cpu().numpy(), strict=True):
+                entity.vector = vector if entity.span.label in self.questionnaire.referable else None
+        return table
 
     @torch.inference_mode()
     def find_relations(self, table: MentionTable, request: Request) -> Steps[list[list[FoundRelation]]]:
-        """The second and third turn: each window's relations among the table's mentions."""
+        """The later turns: each window's relations among the table's mentions."""
         is_open = request.open_tails | (~table.is_given & (self.config.tails == "spans"))  # (windows,)
         replies = self._worth_asking(table, is_open, request.threshold)
         states = table.reading.states if table.reading else torch.empty(0)
@@ -151,7 +162,40 @@ class Interview:
         for candidate, score in zip(candidates, self._score(candidates).tolist(), strict=True):
             if score >= request.threshold:
                 relations[candidate.links[0].reply.ask.row].append(self._relation(table, candidate, score))
-        return list(map(strongest, relations))
+        relations = list(map(strongest, relations))
+        self._ask_follow_ups(table, relations)
+        return relations
+
+    def _ask_follow_ups(self, table: MentionTable, relations: list[list[FoundRelation]]) -> None:
+        """Give each relation the status and qualifiers that the schema declares for it."""
+        at = {
+            (mention.row, entity.span): mention for mention, entity in zip(table.mentions, table.entities, strict=True)
+        }
+
+        def mention_of(row: int, span: Span) -> Mention:
+            untyped = self.questionnaire.types.index(None)
+            return at.get((row, span)) or Mention(row, *table.windows[row].units.covering(*span.offsets), untyped)
+
+        declared = self.questionnaire.schema.relations
+        asked = [
+            (Pair(r.label, mention_of(row, r.head), mention_of(row, r.tail)), r)
+            for row, found in enumerate(relations)
+            for r in found
+            if declared[r.label].statuses or declared[r.label].qualifiers
+        ]
+        for _, relation in asked:
+            relation.qualifiers = {} if declared[relation.label].qualifiers else None
+        size = max(1, UNITS_PER_ROUND // max(map(len, table.windows)))
+        for start in range(0, len(asked), size):
+            pairs = [pair for pair, _ in asked[start : start + size]]
+            for answer in self.model.ask_follow_ups(
+                self.prepared, table.windows, table.reading.states, table.mentions, pairs
+            ):
+                relation, choice = asked[start + answer.pair][1], answer.choices[int(answer.logits.argmax())]
+                if answer.qualifier is None:
+                    relation.status = choice
+                elif choice and relation.qualifiers is not None:
+                    relation.qualifiers[answer.qualifier] = table.span_at[choice.row, choice.first, choice.last]
 
     def _vote(
         self, windows: Sequence[Window], mentions: Sequence[Mention], asks: Sequence[Ask], logits: Tensor

@@ -3,9 +3,10 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
+from itertools import product, takewhile
 from typing import Any, NamedTuple
 
 from .records_mrc_ere import InputError, Label, located, suggest
@@ -43,8 +44,9 @@ def find_meant(name: str, known: Mapping[str, EntityType | RelationType], or_wid
     """The one known label that a name means. With `or_wider`, a subtype such as GPE means the type that holds it."""
     if name in known:
         return name
-    for meaning in label_words, _stems, *([kind_of] if or_wider else []):
-        found = [key for key, entry in known.items() if meaning(name) in (meaning(key), meaning(entry.name))]
+    meanings: list[Callable[[str], str]] = [label_words, _stems, kind_of] if or_wider else [label_words, _stems]
+    for meaning in meanings:
+        found = [key for key, entry in known.items() if meaning(name) in _meanings(key, entry, meaning)]
         if len(found) == 1:
             return found[0]
     return None
@@ -54,6 +56,8 @@ def find_meant(name: str, known: Mapping[str, EntityType | RelationType], or_wid
 NEW_TYPE_WORDINGS = ("Which {name} is mentioned?",)
 NEW_RELATION_WORDINGS = ("What is the {name} of {head}?",)
 _RAREST_HEAD_SHARE = 0.02
+# Shorter words have too many true neighbours.
+_SHORTEST_MISSPELT = 5
 
 
 class Routes(NamedTuple):
@@ -63,11 +67,55 @@ class Routes(NamedTuple):
     relations: dict[str, str]
 
 
-def read_wanted(source: SchemaSource, trained: Schema) -> Schema:
-    """A caller's schema with all settings filled in. A label that means a trained one gets that one's wordings."""
+def read_wanted(source: SchemaSource, trained: Schema, pieces_of: Callable[[str], list[int]] | None = None) -> Schema:
+    """A caller's schema with all settings filled in. A label that means a trained one gets that one's wordings.
+
+    With `pieces_of`, which tokenises, a new label that looks like a misspelt trained one is refused.
+    """
     with located("schema" if isinstance(source, Mapping) else str(source)):
         sections = read_sections(source)
-        return Schema.from_sections(sections, _defaults_for(sections, trained))
+        if pieces_of:
+            for section, known in ("entities", trained.entities), ("relations", trained.relations):
+                for label, settings in sections.get(section, {}).items():
+                    if not (settings.get("questions") or _meant_by_entry(label, settings, known)):
+                        _refuse_misspelling(_name(label, settings), known, pieces_of)
+        defaults = _defaults_for(sections, trained)
+        wanted = Schema.from_sections(sections, defaults)
+        for label, kind in product(wanted.relations, ("statuses", "qualifiers")):
+            asked, learned = (getattr(schema.relations[label], kind).keys() for schema in (wanted, defaults))
+            if asked - learned:
+                raise InputError(f"the model was not trained on the {kind} {sorted(asked - learned)} of {label!r}")
+        return wanted
+
+
+def _refuse_misspelling(
+    name: str, known: Mapping[str, EntityType | RelationType], pieces_of: Callable[[str], list[int]]
+) -> None:
+    """Asked as a new label, a slip of the keyboard gives false triples or none.
+
+    "funded by" is one letter from "founded by", and is meant. It is told from a slip by the tokenizer, which has a
+    single piece for every common word.
+    """
+    plain = " ".join(re.findall(r"\w+", name.lower()))
+    for label, entry in known.items():
+        for right in {label_words(label), label_words(entry.name)}:
+            if len(right) >= _SHORTEST_MISSPELT and abs(len(right) - len(plain)) <= 1:
+                start = _shared_start(plain, right)
+                end = _shared_start(plain[start:][::-1], right[start:][::-1])
+                typed, wanted = plain[start : len(plain) - end], right[start : len(right) - end]
+                is_swap = len(typed) in (0, 2) and typed == wanted[::-1]
+                is_slip = len(typed) <= 1 and len(wanted) <= 1
+                if is_swap or (
+                    is_slip and any(len(pieces_of(f" {w}")) > 1 for w in {*plain.split()} - {*right.split()})
+                ):
+                    raise InputError(
+                        f"the model was not trained on {name!r}. Did you mean {label!r}? If it is a label of its own, "
+                        "give it 'questions'."
+                    )
+
+
+def _shared_start(one: str, other: str) -> int:
+    return len(list(takewhile(bool, map(str.__eq__, one, other))))
 
 
 def _defaults_for(sections: Mapping[str, Mapping[str, Mapping[str, Any]]], trained: Schema) -> Schema:
@@ -180,7 +228,19 @@ def _name(label: str, settings: Mapping[str, Any]) -> str:
     return name if name and isinstance(name, str) else label_words(label)
 
 
+def _meanings(key: str, entry: EntityType | RelationType, meaning: Callable[[str], str]) -> set[str]:
+    """A trained verb such as "killed" also goes by its bare form, if one of its questions shows that to be a verb."""
+    names = {key, entry.name}
+    if meaning is _stems and entry.name.endswith("ed"):
+        verbs = re.findall(r"\bdid \{head\} (\w+)", " ".join(entry.questions))
+        names.update(verb for verb in verbs if entry.name in (f"{verb}d", f"{verb}ed"))
+    return set(map(meaning, names))
+
+
 @lru_cache(maxsize=4096)
 def _stems(name: str) -> str:
-    """Alike for "Work_For", "works for" and "worked for"."""
-    return re.sub(r"(?<=\w{3})(ed|es|e|s)\b", "", spelled_out(name))
+    """Alike for "Work_For", "works for" and "worked for".
+
+    A last word keeps its -ed, which may turn the relation round: a book's `author` has `authored` the book.
+    """
+    return re.sub(r"(?<=\w{3})(ed(?= )|es|e|s)\b", "", spelled_out(name))

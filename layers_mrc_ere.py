@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu
+from torch.nn.functional import gelu, pad
 
 from .decoding_mrc_ere import NUM_TAGS
 
@@ -96,8 +96,7 @@ class HeadView(nn.Module):
         """Map each head's window (heads, units, size) to the same shape. The other arguments have shape (heads,)."""
         rows = torch.arange(len(units), device=units.device)
         head = self.head(torch.cat([units[rows, first], units[rows, last]], dim=-1))[:, None]
-        position = torch.arange(units.shape[1], device=units.device)
-        offset = (position - last[:, None]).clamp(min=0) - (first[:, None] - position).clamp(min=0)
+        offset = _offsets_from(first, last, units.shape[1])
         steps = torch.bucketize(offset.abs(), offset.new_tensor(self._DISTANCES), right=True)
         distance = self.distance(len(self._DISTANCES) + steps * offset.sign())
         mixed = self.dropout(gelu(self.norm(units + head + self.product(units * head) + distance)))
@@ -119,3 +118,63 @@ class QuestionPredictor(nn.Module):
         """Map subjects (subjects, input_size) and their types (subjects,) to logits (subjects, topics)."""
         entities = gelu(self.entity(torch.cat([subjects, topics[types]], dim=-1)))
         return entities @ self.relation(topics).T / topics.shape[-1] ** 0.5
+
+
+class FollowUpScorer(nn.Module):
+    """Reads a window from where one triple stands, and says how strongly each unit answers each follow-up question."""
+
+    _FARTHEST = 12
+
+    def __init__(self, size: int, dropout: float) -> None:
+        super().__init__()
+        self.relation = nn.Linear(size, size)
+        self.from_tail = nn.Embedding(2 * self._FARTHEST + 1, size)
+        self.view = HeadView(size, dropout)
+        self.question = nn.Linear(size, size)
+
+    def forward(self, units: Tensor, lengths: Tensor, edges: Tensor, relations: Tensor, questions: Tensor) -> Tensor:
+        """Give logits of shape (triples, questions, units).
+
+        Args:
+            units: Each triple's window, shape (triples, units, size), with `lengths` of shape (triples,).
+            edges: The first and last unit of the head, then those of the tail, shape (triples, 4).
+            relations: The vector of each triple's relation, shape (triples, size).
+            questions: Shape (questions, size).
+        """
+        offsets = _offsets_from(edges[:, 2], edges[:, 3], units.shape[1]).clamp(-self._FARTHEST, self._FARTHEST)
+        marked = units + self.relation(relations)[:, None] + self.from_tail(offsets + self._FARTHEST)
+        view = self.view(marked, lengths, edges[:, 0], edges[:, 1])
+        logits = torch.einsum("tus,qs->tqu", view, self.question(questions)).float() / units.shape[-1] ** 0.5
+        is_padding = torch.arange(units.shape[1], device=units.device) >= lengths[:, None]
+        return logits.masked_fill(is_padding[:, None], -torch.inf)
+
+
+class Linker(nn.Module):
+    """Scores the mentions that a reference may stand for, from the encoder's vectors of the two and how they lie."""
+
+    def __init__(self, hidden_size: int, size: int, clues: int) -> None:
+        super().__init__()
+        self.describe = nn.Sequential(nn.LayerNorm(2 * hidden_size), nn.Dropout(0.3), nn.Linear(2 * hidden_size, size))
+        self.clues = nn.Embedding(clues, size)
+        self.pair = nn.Linear(3 * size, size)
+        self.score = nn.Sequential(nn.GELU(), nn.Dropout(0.2), nn.Linear(size, 1))
+
+    def forward(self, vectors: Tensor, references: Tensor, candidates: Tensor, clues: Tensor) -> Tensor:
+        """Give log-probabilities of shape (references, 1 + candidates). The first is that of none of them.
+
+        Args:
+            vectors: From `describe`, shape (mentions, size).
+            references: Indices of mentions, shape (references,).
+            candidates: Indices of mentions, padded with -1, shape (references, candidates).
+            clues: Shape (references, candidates, kinds of clue).
+        """
+        own, other = torch.broadcast_tensors(vectors[references, None], vectors[candidates])
+        pairs = self.pair(torch.cat([own, other, own * other], dim=-1)) + self.clues(clues).sum(dim=2)
+        logits = self.score(pairs)[..., 0].masked_fill(candidates < 0, -torch.inf)
+        return pad(logits, (1, 0)).log_softmax(dim=-1)
+
+
+def _offsets_from(first: Tensor, last: Tensor, units: int) -> Tensor:
+    """How far each unit lies before (negative) or after each span, shape (spans, units)."""
+    position = torch.arange(units, device=first.device)
+    return (position - last[:, None]).clamp(min=0) - (first[:, None] - position).clamp(min=0)

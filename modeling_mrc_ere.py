@@ -6,27 +6,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, pad
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
-from transformers.utils import ModelOutput, logging
+from transformers.utils import ModelOutput, cached_file, logging
 
 from .card_mrc_ere import push_model
 from .configuration_mrc_ere import MrcEreConfig
 from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, UNKNOWN, Mention
-from .layers_mrc_ere import QuestionPredictor, WordingEmbedder
+from .layers_mrc_ere import FollowUpScorer, Linker, QuestionPredictor, WordingEmbedder
 from .papers_mrc_ere import ContextFusion, RowPredictor, SelectionReader
 from .pipeline_mrc_ere import RelationExtractionPipeline
-from .questions_mrc_ere import NO_HEAD, Ask, Drill, Example, Questionnaire
+from .questions_mrc_ere import NO_HEAD, Ask, Drill, Example, Pair, Questionnaire
 from .readers_mrc_ere import Encode, OnceReader, PerQuestionReader, PreparedQuestions, Reader, Reading
 from .records_mrc_ere import InputError
+from .references_mrc_ere import CLUE_COUNT, Candidates
 from .runtime_mrc_ere import run_encoder
 from .schema_mrc_ere import Schema
-from .windows_mrc_ere import WindowBuilder, pad_rows
+from .windows_mrc_ere import Window, WindowBuilder, pad_rows
 
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
@@ -37,7 +38,17 @@ class MrcEreOutput(ModelOutput):
     entity_loss: Tensor | None = None
     predictor_loss: Tensor | None = None
     tail_loss: Tensor | None = None
+    follow_up_loss: Tensor | None = None
     drill_loss: Tensor | None = None
+
+
+class FollowUpAnswer(NamedTuple):
+    """The logits of the choices for a pair's qualifier, which are None and mentions, or else for its status."""
+
+    pair: int
+    qualifier: str | None
+    choices: list[Any]
+    logits: Tensor
 
 
 class MrcEreModel(PreTrainedModel):
@@ -53,7 +64,15 @@ class MrcEreModel(PreTrainedModel):
     _supports_sdpa = True
     _auto_class = "AutoModel"
     # A `dtype` given at loading then applies to the encoder alone.
-    _keep_in_fp32_modules_strict = ("questions", "reader", "new_label_reader", "predictor", "window_predictor")
+    _keep_in_fp32_modules_strict = (
+        "questions",
+        "reader",
+        "new_label_reader",
+        "predictor",
+        "window_predictor",
+        "follow_ups",
+        "linker",
+    )
 
     def __init__(self, config: MrcEreConfig, encoder: PreTrainedModel | None = None) -> None:
         if encoder is not None:
@@ -74,6 +93,11 @@ class MrcEreModel(PreTrainedModel):
         whole = config.order == "relation_first" or config.predictor == "local_and_global"
         self.predictor: nn.Module | None = kind(size, size) if local else None
         self.window_predictor: nn.Module | None = kind(config.encoder_config.hidden_size, size) if whole else None
+        self.follow_ups: FollowUpScorer | None = None
+        self.linker: Linker | None = None
+        # Counts the changes to weights and labels, so that a pipeline knows when what it prepared is out of date.
+        self.edition = 0
+        self.register_load_state_dict_post_hook(_count_edition)
         self.set_schema(Schema.parse(config.schema))
         self.post_init()
 
@@ -95,6 +119,8 @@ class MrcEreModel(PreTrainedModel):
         loaded = super().from_pretrained(name_or_path, *args, **kwargs)
         model = loaded[0] if kwargs.get("output_loading_info") else loaded
         hub_options = {name: kwargs[name] for name in _HUB_OPTIONS if name in kwargs}
+        # Without this file, Transformers would guess a tokenizer from the encoder's type, and may guess wrong.
+        cached_file(name_or_path, "tokenizer_config.json", **hub_options)
         model.set_tokenizer(
             AutoTokenizer.from_pretrained(
                 name_or_path, config=model.config.encoder_config, trust_remote_code=False, **hub_options
@@ -123,6 +149,16 @@ class MrcEreModel(PreTrainedModel):
         for predictor in self.predictor, self.window_predictor:
             if isinstance(predictor, RowPredictor):
                 predictor.adopt(self.questionnaire)
+        size, hidden_size = self.config.head_size, self.config.encoder_config.hidden_size
+        if not self.questionnaire.follow_up_topics:
+            self.follow_ups = None
+        elif self.follow_ups is None:
+            self.follow_ups = FollowUpScorer(size, self.config.head_dropout).apply(self._init_weights)
+        if not self.questionnaire.referable:
+            self.linker = None
+        elif self.linker is None:
+            self.linker = Linker(hidden_size, size, CLUE_COUNT).apply(self._init_weights)
+        self.edition += 1
 
     def set_new_labels(self, answered: bool) -> None:
         """Add or drop the reader that a once model needs for labels that it was not trained on."""
@@ -178,13 +214,57 @@ class MrcEreModel(PreTrainedModel):
         untyped = prepared.tensor([prepared.questionnaire.types.index(None)] * len(reading.summaries))
         return self.window_predictor(prepared.topic_vectors, reading.summaries, untyped).float()
 
+    def ask_follow_ups(
+        self,
+        prepared: PreparedQuestions,
+        windows: Sequence[Window],
+        states: Tensor,
+        mentions: Sequence[Mention],
+        pairs: Sequence[Pair],
+    ) -> list[FollowUpAnswer]:
+        """The fourth turn: each pair's status, and each of its qualifiers that some mention could answer."""
+        assert self.follow_ups is not None
+        questionnaire, topics = prepared.questionnaire, prepared.topic_vectors
+        rows = [pair.head.row for pair in pairs]
+        logits = self.follow_ups(
+            self.reader.unit_vectors(prepared, states, mentions)[rows],
+            prepared.tensor([len(windows[row]) for row in rows]),
+            prepared.tensor([(pair.head.first, pair.head.last, pair.tail.first, pair.tail.last) for pair in pairs]),
+            topics[[questionnaire.relation_topics[pair.label] for pair in pairs]],
+            topics[list(questionnaire.follow_up_topics.values())],
+        )  # (pairs, follow-up topics, units)
+        place = {wordings: number for number, wordings in enumerate(questionnaire.follow_up_topics)}
+        answers = []
+        for number, (pair, own) in enumerate(zip(pairs, logits.cpu(), strict=True)):
+            relation = questionnaire.schema.relations[pair.label]
+            if relation.statuses:
+                # A status is as likely as the strongest sign of it anywhere in the window.
+                signs = own[[place[status.questions] for status in relation.statuses.values()]].amax(dim=1)
+                answers.append(FollowUpAnswer(number, None, list(relation.statuses), signs))
+            for name, qualifier in relation.qualifiers.items():
+                if choices := questionnaire.qualifier_choices(pair, name, mentions):
+                    fit = own[place[qualifier.questions], [mention.first for mention in choices]]
+                    answers.append(FollowUpAnswer(number, name, [None, *choices], pad(fit, (1, 0))))
+        return answers
+
+    def score_candidates(self, vectors: Tensor, candidates: Sequence[Candidates]) -> Tensor:
+        """The linker's log-probabilities for mentions with these `vectors`, shape (references, 1 + candidates)."""
+        assert self.linker is not None
+        mentions = pad_rows([own.mentions for own in candidates], -1)
+        clues = np.zeros((*mentions.shape, len(candidates[0].clues[0])), dtype=np.int64)
+        clues[mentions >= 0] = [row for own in candidates for row in own.clues]
+        arrays = np.array([own.reference for own in candidates]), mentions, clues
+        return self.linker(vectors, *(torch.from_numpy(array).to(vectors.device) for array in arrays))
+
     def forward(self, examples: Sequence[Example], drills: Sequence[Drill] = ()) -> MrcEreOutput:
         """The joint loss of MRC4ERE++ (equation 7) and UMT (equation 12), for gold heads.
 
         loss = entity tags' cross-entropy + predictors' binary cross-entropy + tail tags' cross-entropy, each summed
         over a window and averaged over the batch. In training mode each question is put in one wording drawn at
-        random, and only some of the questions without an answer are put. Drills add their tags' cross-entropy.
+        random, and only some of the questions without an answer are put. Drills add their tags' cross-entropy,
+        and follow-up questions that of their choices. The linker is trained afterwards, on the finished encoder.
         """
+        self.edition += 1
         prepared = self.prepare(self.questionnaire)
         windows = [example.window for example in examples]
         mentions: list[Mention] = []
@@ -206,15 +286,32 @@ class MrcEreModel(PreTrainedModel):
             predictor_loss = self._predictor_loss(prepared, reading, mentions, tail_tags, examples)
         else:
             tail_loss = predictor_loss = entity_loss.new_zeros(())
+        follow_up_loss = entity_loss.new_zeros(()) + self._follow_up_loss(prepared, reading, mentions, examples)
         drill_loss = self._drill_loss(prepared, drills) if drills else entity_loss.new_zeros(())
         if torch.distributed.is_initialized():
             # Every weight needs a gradient then, also one that this batch or these switches leave unused.
             heads = [weight.sum() for name, weight in self.named_parameters() if not name.startswith("encoder.")]
             tail_loss = tail_loss + 0 * torch.stack(heads).sum()
         losses = [
-            loss / max(len(examples), len(drills)) for loss in (entity_loss, predictor_loss, tail_loss, drill_loss)
+            loss / max(len(examples), len(drills))
+            for loss in (entity_loss, predictor_loss, tail_loss, follow_up_loss, drill_loss)
         ]
         return MrcEreOutput(torch.stack(losses).sum(), *losses)
+
+    def _follow_up_loss(
+        self, prepared: PreparedQuestions, reading: Reading, mentions: list[Mention], examples: Sequence[Example]
+    ) -> Tensor | float:
+        gold = [details.in_row(row) for row, example in enumerate(examples) for details in example.details]
+        if not gold:
+            return 0.0
+        windows, pairs = [example.window for example in examples], [details.pair for details in gold]
+        loss: Tensor | float = 0.0
+        for answer in self.ask_follow_ups(prepared, windows, reading.states, mentions, pairs):
+            details = gold[answer.pair]
+            right = details.status if answer.qualifier is None else details.qualifiers.get(answer.qualifier, "unknown")
+            if right in answer.choices:
+                loss = loss - answer.logits.log_softmax(dim=0)[answer.choices.index(right)]
+        return loss
 
     def _drill_loss(self, prepared: PreparedQuestions, drills: Sequence[Drill]) -> Tensor:
         tags = {Ask(row, 0, NO_HEAD, (drill.question,)): drill.tags() for row, drill in enumerate(drills)}
@@ -248,7 +345,11 @@ class MrcEreModel(PreTrainedModel):
         complete = np.stack([example.annotated(fits.shape[1]) for example in examples])  # (windows, topics)
         loss = reading.summaries.new_zeros(())
         if self.predictor:
-            loss = _choice_loss(self.predict_relations(prepared, reading, mentions), answered, fits & complete[rows])
+            known = fits & complete[rows]
+            for row, example in enumerate(examples):
+                for topic, head in example.unsure:
+                    known[rows.index(row) + head, topic] = False
+            loss = _choice_loss(self.predict_relations(prepared, reading, mentions), answered, known)
         if self.window_predictor:
             stated = np.zeros((len(examples), fits.shape[1]), dtype=bool)
             np.logical_or.at(stated, rows, answered)
@@ -257,8 +358,16 @@ class MrcEreModel(PreTrainedModel):
         return loss
 
 
+def _count_edition(model: MrcEreModel, keys: object) -> None:
+    model.edition += 1
+
+
 def _new_reader(kind: str, config: MrcEreConfig) -> Reader:
-    readers = {"once": OnceReader, "per_question": PerQuestionReader, "multi_head_selection": SelectionReader}
+    readers: dict[str, type[Reader]] = {
+        "once": OnceReader,
+        "per_question": PerQuestionReader,
+        "multi_head_selection": SelectionReader,
+    }
     fusion = ContextFusion(config.encoder_config.hidden_size, config.fusion_size) if config.fusion_size else None
     return readers[kind](config, fusion)
 

@@ -21,6 +21,8 @@ from .windows_mrc_ere import Window, WindowBuilder, batch_by_length, pad_rows
 
 # Maps the encoder's keyword arguments to its last hidden state, shape (rows, pieces, hidden_size).
 Encode = Callable[[dict[str, Tensor]], Tensor]
+# Bounds the memory of the later turns, which grows with their questions times a window's units.
+UNITS_PER_ROUND = 32_768
 
 
 @dataclass
@@ -58,10 +60,12 @@ class Reading(NamedTuple):
     Attributes:
         states: The units' vectors, in a shape that is the reader's own.
         summaries: The encoder's output at `[CLS]`, shape (windows, hidden_size).
+        encoded: Its whole output and the units' alignment to it, if it read the windows without a question.
     """
 
     states: Tensor
     summaries: Tensor
+    encoded: tuple[Tensor, Tensor] | None = None
 
 
 class _UnitReader(nn.Module):
@@ -80,7 +84,24 @@ class _UnitReader(nn.Module):
         inputs, alignment = prepared.window_builder.inputs(windows, questions, prepared.topic_vectors.device)
         hidden = prepared.encode(inputs)
         pieces = self.fusion(hidden, inputs["attention_mask"].sum(dim=1)) if self.fusion else hidden
-        return Reading(self.units(pieces, alignment), hidden[:, 0].float())
+        return Reading(self.units(pieces, alignment), hidden[:, 0].float(), (hidden, alignment))
+
+    def _run_encoder(self, prepared: PreparedQuestions, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
+        inputs, alignment = prepared.window_builder.inputs(windows, None, prepared.topic_vectors.device)
+        return prepared.encode(inputs), alignment
+
+    def encoder_vectors(
+        self,
+        prepared: PreparedQuestions,
+        windows: Sequence[Window],
+        reading: Reading | None,
+        mentions: Sequence[Mention],
+    ) -> Tensor:
+        """The encoder's own view of each mention's first and last unit, shape (mentions, 2 * hidden_size)."""
+        hidden, alignment = (reading and reading.encoded) or self._run_encoder(prepared, windows)
+        table = prepared.tensor(mentions)
+        rows = table[:, :1]
+        return hidden[rows, alignment[rows, table[:, 1:3], 0]].flatten(1).float()
 
 
 class OnceReader(_UnitReader):
@@ -118,16 +139,19 @@ class OnceReader(_UnitReader):
         mentions: Sequence[Mention],
         asks: Sequence[Ask],
     ) -> Tensor:
-        units = states.chunk(2, dim=-1)[1] + self._mark_entities(prepared, mentions, states.shape[:2])
+        units = self.unit_vectors(prepared, states, mentions)
         heads, view_of_ask = np.unique([ask.head for ask in asks], return_inverse=True)
         row, first, last, _ = prepared.tensor([mentions[head] for head in heads]).T
         lengths = prepared.tensor([len(window) for window in windows])
         views = self.head_view(units[row], lengths[row], first, last)
         return self.tail_tagger(views[prepared.tensor(view_of_ask)], prepared.question_vectors(asks))
 
+    def unit_vectors(self, prepared: PreparedQuestions, states: Tensor, mentions: Sequence[Mention]) -> Tensor:
+        """What the later turns read, shape (windows, units, size)."""
+        return states.chunk(2, dim=-1)[1] + self._mark_entities(prepared, mentions, states.shape[:2])
+
     def asks_per_round(self, prepared: PreparedQuestions, windows: Sequence[Window]) -> int:
-        """Bounds the memory of `ask_tails`, which grows with asks times units."""
-        return max(1, 32_768 // max(map(len, windows)))
+        return max(1, UNITS_PER_ROUND // max(map(len, windows)))
 
     def _mark_entities(self, prepared: PreparedQuestions, mentions: Sequence[Mention], shape: torch.Size) -> Tensor:
         """Tell each unit its entity's type and its place in it, shape (windows, units, size)."""
@@ -151,7 +175,7 @@ class PerQuestionReader(_UnitReader):
         self, prepared: PreparedQuestions, windows: Sequence[Window], asks: Sequence[Ask]
     ) -> tuple[Tensor, Reading]:
         """Give the logits, and a reading averaged over the wordings, with states (windows, types, units, size)."""
-        units, summaries = self._read(prepared, windows, asks, [""] * len(asks))
+        units, summaries, _ = self._read(prepared, windows, asks, [""] * len(asks))
         counts = prepared.tensor([len(ask.wordings) for ask in asks])[:, None]
         states = (units.sum(dim=1) / counts[..., None]).unflatten(0, (len(windows), -1))
         summaries = (summaries.sum(dim=1) / counts).unflatten(0, (len(windows), -1)).mean(dim=1)
@@ -172,6 +196,10 @@ class PerQuestionReader(_UnitReader):
     ) -> Tensor:
         heads = [windows[ask.row].quote(mentions[ask.head].first, mentions[ask.head].last) for ask in asks]
         return self.tags(self._read(prepared, windows, asks, heads).states)
+
+    def unit_vectors(self, prepared: PreparedQuestions, states: Tensor, mentions: Sequence[Mention]) -> Tensor:
+        """What the follow-up questions read, shape (windows, units, size)."""
+        return states.mean(dim=1)
 
     def asks_per_round(self, prepared: PreparedQuestions, windows: Sequence[Window]) -> int:
         """About one pass of the encoder for each wording."""

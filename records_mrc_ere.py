@@ -49,6 +49,9 @@ Record = dict[str, Any]
 Label = str | None
 
 MAX_TEXT_LENGTH = 20_000_000
+# From this score on, a triple bears on others: it hides what follows from it, and keeps its two names apart. It is
+# fixed, so that a threshold only ever cuts.
+SURE_SCORE = 0.5
 
 
 class Span(NamedTuple):
@@ -88,11 +91,23 @@ class Triple(NamedTuple):
 
 @dataclass(slots=True)
 class FoundEntity:
+    """A name, or a reference to one.
+
+    Attributes:
+        referent: The number that all mentions of one thing share. None for a reference to nothing that is named.
+        link_score: How sure a reference's referent is.
+        vector: What the linker knows of the mention, if references may point at its type.
+    """
+
     span: Span
     score: float = 1.0
+    is_reference: bool = False
+    referent: int | None = None
+    link_score: float = 1.0
+    vector: Any = None
 
     def to_dict(self, text: str) -> Record:
-        return {**self.span.to_dict(text), "score": self.score}
+        return {**self.span.to_dict(text), "score": self.score, "referent": self.referent}
 
 
 @dataclass(slots=True)
@@ -104,14 +119,43 @@ class FoundRelation:
     tail: Span
     score: float
     votes: list[Record] = field(default_factory=list)
+    status: str | None = None
+    qualifiers: dict[str, Span] | None = None
+    head_reference: Span | None = None
+    tail_reference: Span | None = None
 
     @property
     def triple(self) -> Triple:
         return Triple(self.head, self.label, self.tail)
 
+    def place(self) -> tuple[tuple[int, int], tuple[int, int], str]:
+        """Sorts relations in reading order."""
+        return (self.head_reference or self.head).offsets, (self.tail_reference or self.tail).offsets, self.label
+
     def to_dict(self, text: str) -> Record:
         triple = {"head": self.head.to_dict(text), "label": self.label, "tail": self.tail.to_dict(text)}
-        return {**triple, "score": self.score, **({"questions": self.votes} if self.votes else {})}
+        qualifiers = {name: span.to_dict(text) for name, span in (self.qualifiers or {}).items()}
+        optional = {
+            "status": self.status,
+            "qualifiers": None if self.qualifiers is None else qualifiers,
+            "head_reference": self.head_reference and self.head_reference.to_dict(text),
+            "tail_reference": self.tail_reference and self.tail_reference.to_dict(text),
+            "questions": self.votes or None,
+        }
+        return {**triple, "score": self.score, **{key: value for key, value in optional.items() if value is not None}}
+
+
+def stated_triple(relation: Mapping[str, Any]) -> Triple:
+    """A relation with its arguments as they stand in its sentence, which may be references."""
+    head, tail = (
+        Span.of({**(relation.get(f"{side}_reference") or relation[side]), "label": relation[side]["label"]})
+        for side in ("head", "tail")
+    )
+    return Triple(head, relation["label"], tail)
+
+
+def qualifiers_of(relation: Mapping[str, Any]) -> dict[str, Span]:
+    return {name: Span.of({"label": None, **span}) for name, span in (relation.get("qualifiers") or {}).items() if span}
 
 
 def strongest(relations: Iterable[FoundRelation]) -> list[FoundRelation]:
@@ -119,7 +163,7 @@ def strongest(relations: Iterable[FoundRelation]) -> list[FoundRelation]:
     best: dict[Triple, FoundRelation] = {}
     for relation in sorted(relations, key=lambda relation: -relation.score):
         best.setdefault(relation.triple, relation)
-    return sorted(best.values(), key=lambda relation: (relation.head.offsets, relation.tail.offsets, relation.label))
+    return sorted(best.values(), key=FoundRelation.place)
 
 
 def check_text(record: Any) -> str:

@@ -1,9 +1,11 @@
 """Decides which mentions in a text name the same thing. In doubt they stay apart: a wrong merge invents facts."""
 
-from collections import defaultdict
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import regex
 
@@ -22,7 +24,7 @@ from .names_mrc_ere import (
     without_legal_form,
     words_of,
 )
-from .records_mrc_ere import Label, Span
+from .records_mrc_ere import FoundEntity, FoundRelation, Label, Span
 
 # A word that more names share than this points to none of them, which keeps the work linear.
 _MAX_BEARERS = 50
@@ -227,3 +229,118 @@ def _without_relatives(text: str, short: _Name, bearers: list[_Name]) -> list[_N
         short.start < name.start or _AMONG_KIN.match(text, name.start) for name in others
     )
     return [first] if is_kept else bearers
+
+
+# References are linked by the model's `Linker`. What follows chooses what it sees, and uses what it says.
+
+_EARLIER_CANDIDATES, _LATER_CANDIDATES = 30, 3
+_STEPS = (0, 1, 2, 3, 4, 6, 10, 16)
+# How many values each kind of clue in `find_candidates` has.
+_CLUE_SIZES = (len(_STEPS) + 1, len(_STEPS) + 1, len(_STEPS) + 1, 3, 2, 2)
+_CLUE_OFFSETS = (0, *accumulate(_CLUE_SIZES))
+CLUE_COUNT = _CLUE_OFFSETS[-1]
+# A wrong link makes a false fact, so a reference that is less sure than this stays unresolved.
+_LOWEST_LINK_SCORE = 0.5
+
+
+class Candidates(NamedTuple):
+    """The mentions that a reference may stand for, as indices, and for each the numbers of its clues."""
+
+    reference: int
+    mentions: list[int]
+    clues: list[list[int]]
+
+
+def find_candidates(text: str, mentions: Sequence[FoundEntity], window_starts: Sequence[int]) -> Iterator[Candidates]:
+    """For each reference the nearest mentions of its type, and the first. Their number is bounded, so time is linear.
+
+    Args:
+        mentions: Names with their referents, and references, in reading order.
+    """
+    window = [bisect_right(window_starts, mention.span.start) for mention in mentions]
+    words = [mention.span.quote(text).lower() for mention in mentions]
+    by_type: dict[Label, list[int]] = defaultdict(list)
+    for index, mention in enumerate(mentions):
+        by_type[mention.span.label].append(index)
+    for indices in by_type.values():
+        first_name = next((place for place, index in enumerate(indices) if not mentions[index].is_reference), 0)
+        times_named: Counter[int | None] = Counter()
+        for place, own in enumerate(indices):
+            if not mentions[own].is_reference:
+                times_named[mentions[own].referent] += 1
+                continue
+            places = {min(first_name, place), *range(max(0, place - _EARLIER_CANDIDATES), place)} - {place}
+            # As in "After his arrest, Berg said".
+            later = range(place + 1, min(len(indices), place + 1 + _LATER_CANDIDATES))
+            places.update(
+                p for p in later if window[indices[p]] == window[own] and not mentions[indices[p]].is_reference
+            )
+            candidates = Candidates(own, [], [])
+            for other_place in sorted(places):
+                other = indices[other_place]
+                is_name = not mentions[other].is_reference
+                clues = (
+                    bisect_right(_STEPS, window[own] - window[other]),
+                    bisect_right(_STEPS, place - other_place - 1),
+                    bisect_right(_STEPS, times_named[mentions[other].referent] if is_name else -1),
+                    0 if is_name else 1 + (words[other] == words[own]),
+                    is_name and mentions[other].referent == mentions[indices[first_name]].referent,
+                    other_place == 0 or window[indices[other_place - 1]] != window[other],
+                )
+                candidates.mentions.append(other)
+                candidates.clues.append([offset + clue for offset, clue in zip(_CLUE_OFFSETS, clues, strict=False)])
+            if places:
+                yield candidates
+
+
+def link_references(mentions: Sequence[FoundEntity], scored: Iterable[tuple[Candidates, Sequence[float]]]) -> None:
+    """Give each reference the referent that its candidates' chances add up to, also by way of earlier references."""
+    beliefs: dict[int, list[tuple[int | None, float]]] = {}
+    for candidates, chances in scored:
+        belief: dict[int | None, float] = defaultdict(float)
+        for index, chance in zip(candidates.mentions, chances, strict=False):
+            other = mentions[index]
+            for referent, share in beliefs.get(index, ()) if other.is_reference else [(other.referent, 1.0)]:
+                belief[referent] += chance * share
+        beliefs[candidates.reference] = likeliest = sorted(belief.items(), key=lambda item: -item[1])[:3]
+        if likeliest and likeliest[0][1] >= _LOWEST_LINK_SCORE:
+            reference = mentions[candidates.reference]
+            reference.referent, reference.link_score = likeliest[0][0], min(1.0, likeliest[0][1])
+
+
+def name_arguments(
+    text: str, mentions: Sequence[FoundEntity], relations: Iterable[FoundRelation], window_starts: Sequence[int]
+) -> list[FoundRelation]:
+    """Put names in place of references. A reference to nothing named gives no relation, and nor does a thing to itself.
+
+    Where a sentence has both a name and a reference to it, and relates both, the surer of the two relations stays.
+    """
+    at = {mention.span: mention for mention in mentions}
+    spans: dict[int | None, list[Span]] = defaultdict(list)
+    for mention in mentions:
+        if not mention.is_reference:
+            spans[mention.referent].append(mention.span)
+    names = {referent: fullest_name(text, own) for referent, own in spans.items()}
+
+    facts: dict[tuple, list[FoundRelation]] = defaultdict(list)
+    for relation in relations:
+        # A tail that is no mention is a thing of its own.
+        head, tail = at[relation.head], at.get(relation.tail) or FoundEntity(relation.tail, referent=-1)
+        # A city and its state may share a name, which then seems to lie in itself.
+        are_places = kind_of_name(head.span.label) == "location" and not (head.is_reference or tail.is_reference)
+        if head.referent is None or tail.referent is None or (head.referent == tail.referent and not are_places):
+            continue
+        named = replace(relation, score=relation.score * head.link_score * tail.link_score)
+        if head.is_reference:
+            named.head, named.head_reference = names[head.referent], head.span
+        if tail.is_reference:
+            named.tail, named.tail_reference = names[tail.referent], tail.span
+        things = head.referent, tail.referent if tail.referent >= 0 else tail.span
+        facts[bisect_right(window_starts, relation.head.start), relation.label, things].append(named)
+
+    kept = []
+    for forms in facts.values():
+        surest = max(forms, key=lambda form: form.score)
+        direct = [form for form in forms if not (form.head_reference or form.tail_reference)]
+        kept += direct if surest in direct else [surest]
+    return sorted(kept, key=FoundRelation.place)

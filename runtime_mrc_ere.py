@@ -2,11 +2,12 @@
 
 import copy
 import ctypes
+import os
 import platform
 import warnings
-from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
+from importlib.util import find_spec
 
 import torch
 from torch import Tensor, nn
@@ -23,6 +24,15 @@ MAX_INT8_DRIFT = 0.005
 _MIN_WEIGHTS_FOR_INT8 = 5_000_000
 
 
+def choose_device(precision: str) -> torch.device:
+    """A GPU if there is one and the precision runs on it. Apple's does not count where the CPU can run int8."""
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    if accelerator is None or precision == "int8":
+        return torch.device("cpu")
+    prefers_int8 = accelerator.type == "mps" and precision == "auto" and find_spec("mrc_ere")
+    return torch.device("cpu") if prefers_int8 else accelerator
+
+
 def fastest_precision(device: torch.device) -> str:
     """The fastest floating-point format that the device computes in hardware. Emulated bf16 is slower than fp32."""
     if device.type == "cuda":
@@ -34,6 +44,7 @@ def fastest_precision(device: torch.device) -> str:
 
 def choose_encoder(encoder: nn.Module, window_builder: WindowBuilder, precision: str) -> tuple[str, Encode]:
     """The precision that runs, which for "auto" is the fastest sound one, and the encoder as a function in it."""
+    _use_one_thread_after_a_fork()
     require_choice("precision", precision, ["auto", "int8", *DTYPES])
     if precision == "int8":
         encode, drift = _int8_encoder(encoder, window_builder)
@@ -42,12 +53,24 @@ def choose_encoder(encoder: nn.Module, window_builder: WindowBuilder, precision:
         return precision, encode
     if precision == "auto":
         if sum(w.numel() for name, w in encoder.named_parameters() if "embed" not in name) >= _MIN_WEIGHTS_FOR_INT8:
-            with suppress(InputError):
+            try:
                 encode, drift = _int8_encoder(encoder, window_builder)
                 if drift <= MAX_INT8_DRIFT:
                     return "int8", encode
+                warnings.warn(f"int8 drifts by {drift:.3f} on this model, so it runs in a slower format", stacklevel=2)
+            except InputError as error:
+                # On a GPU, or without the package, nobody expects int8.
+                if next(encoder.parameters()).is_cpu and not isinstance(error.__cause__, ModuleNotFoundError):
+                    warnings.warn(f"{error}. It runs in a slower format.", stacklevel=2)
         precision = fastest_precision(next(encoder.parameters()).device)
     return precision, encoder_in(encoder, precision)
+
+
+@cache
+def _use_one_thread_after_a_fork() -> None:
+    """A forked worker, such as one of `Dataset.map`, would wait for ever on the threads that stayed with its parent."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=partial(torch.set_num_threads, 1))
 
 
 def _int8_encoder(encoder: nn.Module, window_builder: WindowBuilder) -> tuple[Encode, float]:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -21,12 +21,26 @@ MAX_WORDING_LENGTH = 500
 _ENTITY_WORDINGS = ("Which {name} is mentioned?", "Find every {name} in the text.", "Which words name a {name}?")
 _RELATION_WORDINGS = ("{head} {name} what?", "What is the {name} of {head}?", "Follow {name} forward from {head}.")
 _REVERSE_WORDINGS = ("Who or what {name} {head}?", "{head} is whose {name}?", "Trace {name} back from {head}.")
+REFERENCE_WORDINGS = ("Which words stand for a {name} without naming it?",)
+_STATUS_WORDINGS = ("Is the fact {name}?",)
+_QUALIFIER_WORDINGS = ("What is the fact's {name}?",)
 
 
 @dataclass(frozen=True)
 class EntityType:
+    """With `reference_questions`, words that stand for such an entity, like "she", are found and linked too."""
+
     name: str
     questions: tuple[str, ...]
+    reference_questions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """A question about a triple: whether it has a status, or which mention of one of `types` is its qualifier."""
+
+    questions: tuple[str, ...]
+    types: tuple[Label, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,8 @@ class RelationType:
     symmetric: bool
     questions: tuple[str, ...]
     reverse_questions: tuple[str, ...]
+    statuses: dict[str, FollowUp] = field(default_factory=dict)
+    qualifiers: dict[str, FollowUp] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -72,13 +88,12 @@ class Schema:
         return cls(dict(sorted(entities.items())), dict(sorted(relations.items())))
 
     def to_dict(self) -> dict[str, Any]:
-        def plain(settings: dict[str, Any]) -> dict[str, Any]:
-            return {key: list(value) if isinstance(value, tuple) else value for key, value in settings.items()}
+        def plain(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: plain(item) for key, item in value.items() if item not in ((), {})}
+            return list(value) if isinstance(value, tuple) else value
 
-        return {
-            section: {label: plain(settings) for label, settings in labels.items()}
-            for section, labels in asdict(self).items()
-        }
+        return {section: plain(labels) for section, labels in asdict(self).items()}
 
     def to_yaml(self) -> str:
         return yaml.safe_dump(self.to_dict(), allow_unicode=True, sort_keys=False, width=120)
@@ -118,30 +133,34 @@ def read_sections(source: SchemaSource) -> dict[str, dict[str, Mapping[str, Any]
             raise InputError(f"cannot read the schema: {getattr(error, 'strerror', 'it is not UTF-8')}") from None
     if not isinstance(content, Mapping) or not content:
         raise InputError("expected a mapping with 'entities', 'relations' or both")
-    sections = {}
-    for section, labels in content.items():
+    for section in content:
         _require_key(section, ["entities", "relations"])
-        if isinstance(labels, list | tuple) and all(isinstance(label, str) for label in labels):
-            labels = dict.fromkeys(labels)
-        labels = {} if labels is None else labels
-        if not isinstance(labels, Mapping):
-            raise InputError(f"'{section}' must be a list of names, or a mapping from names to settings")
-        if len(labels) > MAX_LABELS:
-            raise InputError(f"'{section}' has {len(labels):,} labels; the limit is {MAX_LABELS:,}")
-        for label, settings in labels.items():
-            if not isinstance(label, str) or not label.strip():
-                raise InputError(f"{label!r} in '{section}' is no name; put it in quotes")
-            if not isinstance(settings, Mapping | None):
-                raise InputError(f"the settings of {label!r} must be a mapping, such as {{name: ...}}")
-        sections[section] = {label: settings or {} for label, settings in labels.items()}
-    return sections
+    return {section: _read_labels(section, labels) for section, labels in content.items()}
+
+
+def _read_labels(section: str, labels: Any) -> dict[str, Mapping[str, Any]]:
+    if isinstance(labels, list | tuple) and all(isinstance(label, str) for label in labels):
+        labels = dict.fromkeys(labels)
+    labels = {} if labels is None else labels
+    if not isinstance(labels, Mapping):
+        raise InputError(f"'{section}' must be a list of names, or a mapping from names to settings")
+    if len(labels) > MAX_LABELS:
+        raise InputError(f"'{section}' has {len(labels):,} labels; the limit is {MAX_LABELS:,}")
+    for label, settings in labels.items():
+        if not isinstance(label, str) or not label.strip():
+            raise InputError(f"{label!r} in '{section}' is no name; put it in quotes")
+        if not isinstance(settings, Mapping | None):
+            raise InputError(f"the settings of {label!r} must be a mapping, such as {{name: ...}}")
+    return {label: settings or {} for label, settings in labels.items()}
 
 
 def _parse_entity(label: str, settings: Mapping[str, Any], default: EntityType | None) -> EntityType:
     with located(f"entity {label!r}{line_of(label)}"):
         name = _parse_name(label, settings, EntityType, default)
         kept = default.questions if default and default.name == name else fill_name(_ENTITY_WORDINGS, name)
-        return EntityType(name, _parse_wordings(settings.get("questions") or kept, slots=()))
+        references = settings.get("reference_questions", default.reference_questions if default else ())
+        questions = _parse_wordings(settings.get("questions") or kept, slots=())
+        return EntityType(name, questions, _parse_wordings(references, slots=()) if references else ())
 
 
 def _parse_relation(
@@ -167,7 +186,25 @@ def _parse_relation(
             head = tail = sort_labels(head + tail)
         questions = _parse_wordings(settings.get("questions") or default.questions, ("{head}", "{tail_type}"))
         reverse = _parse_wordings(settings.get("reverse_questions") or default.reverse_questions, ("{head}",))
-        return RelationType(name, head, tail, symmetric, questions, reverse)
+        statuses = _parse_follow_ups("statuses", settings, default.statuses, ())
+        qualifiers = _parse_follow_ups("qualifiers", settings, default.qualifiers, any_type)
+        return RelationType(name, head, tail, symmetric, questions, reverse, statuses, qualifiers)
+
+
+def _parse_follow_ups(
+    key: str, settings: Mapping[str, Any], defaults: dict[str, FollowUp], any_type: tuple[Label, ...]
+) -> dict[str, FollowUp]:
+    if key not in settings:
+        return defaults
+    follow_ups = {}
+    for name, own in _read_labels(key, settings[key]).items():
+        for setting in own:
+            _require_key(setting, ["questions", "types"] if any_type else ["questions"])
+        wordings = fill_name(_QUALIFIER_WORDINGS if any_type else _STATUS_WORDINGS, label_words(name))
+        default = defaults.get(name) or FollowUp(wordings, any_type)
+        questions = _parse_wordings(own.get("questions") or default.questions, slots=())
+        follow_ups[str(name)] = FollowUp(questions, _parse_type_list("types", own.get("types") or default.types))
+    return dict(sorted(follow_ups.items()))
 
 
 def _parse_name(label: str, settings: Mapping[str, Any], kind: type, default: EntityType | RelationType | None) -> str:
@@ -188,15 +225,24 @@ def _parse_types(
     side: str, settings: Mapping[str, Any], default: tuple[Label, ...], entities: Mapping[str, EntityType]
 ) -> tuple[Label, ...]:
     labels = settings.get(side) or [label for label in default if label is None or label in entities]
-    labels = [labels] if isinstance(labels, str) else labels
     if not labels:
         raise InputError(f"its {side} is one of {list(default)}, and 'entities' lists none of them")
+    types = _parse_type_list(side, labels)
+    require_types(side, types, entities)
+    return types
+
+
+def _parse_type_list(key: str, labels: Any) -> tuple[Label, ...]:
+    labels = [labels] if isinstance(labels, str) else labels
     if not isinstance(labels, list | tuple) or not all(isinstance(label, str | None) for label in labels):
-        raise InputError(f"'{side}' must be a list of entity types")
-    for label in labels:
-        if label is not None and label not in entities:
-            raise InputError(f"{side} type {label!r} is not among the entities. {suggest(label, entities)}")
+        raise InputError(f"'{key}' must be a list of entity types")
     return sort_labels(label and str(label) for label in labels)
+
+
+def require_types(subject: str, types: Iterable[Label], entities: Collection[str]) -> None:
+    for label in types:
+        if label is not None and label not in entities:
+            raise InputError(f"{subject} type {label!r} is not among the entities. {suggest(label, entities)}")
 
 
 def _parse_wordings(wordings: Any, slots: tuple[str, ...]) -> tuple[str, ...]:
@@ -255,7 +301,10 @@ def parse_yaml(text: str, with_lines: bool = True) -> Any:
     try:
         # YAML forbids the tabs that indent some JSON.
         return yaml.load(text.expandtabs(2), _Loader if with_lines else yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except InputError:
+        raise
+    # YAML reads 2020-13-45 as a date, and then finds that it is none.
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
         problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise InputError(f"not valid YAML or JSON: {problem}") from None
 

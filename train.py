@@ -8,11 +8,13 @@ from transformers import set_seed
 from mrc_ere.apps.processes import end_group_at_exit
 from mrc_ere.apps.reporting import quiet_libraries, report_omissions, reporting_errors
 from mrc_ere.data_scripts import Omissions, build_dataset
+from mrc_ere.default_model import read_adapter
 from mrc_ere.runtime_mrc_ere import keep_freed_memory
 from mrc_ere.training.arguments import parse_arguments
+from mrc_ere.training.linking import train_linker
 from mrc_ere.training.lora import add_lora
 from mrc_ere.training.output_folder import OutputFolder
-from mrc_ere.training.preparation import new_model, read_splits
+from mrc_ere.training.preparation import is_bundled, new_model, read_splits
 from mrc_ere.training.schedule import freeze_layers
 from mrc_ere.training.trainer import MrcEreTrainer
 
@@ -31,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         report_omissions(omissions)
     model = new_model(splits["train"], model_args.model_name_or_path, data_args.schema, **model_args.switches())
     if model_args.lora_rank:
-        add_lora(model, model_args.lora_rank)
+        add_lora(model, model_args.lora_rank, read_adapter() if is_bundled(model_args.model_name_or_path) else None)
     freeze_layers(model, model_args.frozen_layers)
 
     datasets = {}
@@ -49,6 +51,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     )
     with folder.claimed():
         results = folder.train(trainer)
+        if model.linker:
+            train_linker(model, splits["train"], args.seed)
+            trainer.save_model()
         trainer.create_model_card()
         for split, prefix in ("validation", "eval"), ("test", "test"):
             if split in splits:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mrc_ere.decoding_mrc_ere import spans_in
 from mrc_ere.modeling_mrc_ere import MrcEreModel
-from mrc_ere.records_mrc_ere import Record, Span, Triple
+from mrc_ere.records_mrc_ere import Record, Span, Triple, stated_triple
 from mrc_ere.windows_mrc_ere import Window
 
 from .schema_inference import mentions_of
@@ -51,7 +51,7 @@ def fit_annotations(record: Record, model: MrcEreModel, coverage: Coverage) -> l
     unusable = _find_unusable(mentions, model)
     usable = [span for span in mentions if span not in unusable]
 
-    triples = dict.fromkeys(Triple(Span.of(r["head"]), r["label"], Span.of(r["tail"])) for r in record["relations"])
+    triples = dict.fromkeys(map(stated_triple, record["relations"]))
     refused: dict[Triple, str] = {}
     by_head: dict[Span, list[Triple]] = defaultdict(list)
     for triple in triples:
@@ -99,7 +99,7 @@ def fit_annotations(record: Record, model: MrcEreModel, coverage: Coverage) -> l
 def _find_unusable(mentions: Sequence[Span], model: MrcEreModel) -> dict[Span, str]:
     """The mentions that tags cannot hold, with the cause. Of two that collide, the earlier and longer stays."""
     questionnaire = model.questionnaire
-    asked = {questionnaire.types[topic] for topic in questionnaire.entity_topics}
+    asked = {questionnaire.topics[topic].label for topic in questionnaire.entity_topics}
     unusable, reached, taken = {}, dict[str | None, int](), set()
     for span in sorted(mentions, key=lambda span: (span.start, -span.end)):
         rivals = span.label if model.config.nested_entities else None

@@ -5,10 +5,12 @@ without teaching that an unlisted pair is unrelated: that everyday words are no 
 pair has only its listed labels.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from mrc_ere.records_mrc_ere import Record
+import regex
+
+from mrc_ere.records_mrc_ere import Label, Record
 from mrc_ere.text_mrc_ere import split_units
 
 _MIN_SIGHTINGS = 3
@@ -36,3 +38,21 @@ def find_everyday_words(records: Sequence[Record]) -> set[str] | None:
         for word, count in seen.items()
         if count >= _MIN_SIGHTINGS and annotated[word] <= _MAX_SHARE_ANNOTATED * count and word == word.lower()
     }
+
+
+class ReferenceWords:
+    """The words that some records mark as references, to suspect them of being unmarked ones in other records."""
+
+    _FEWEST_SIGHTINGS = 3
+
+    def __init__(self, records: Sequence[Record]) -> None:
+        seen = Counter((r["text"].lower(), r["label"]) for record in records for r in record.get("references") or ())
+        self._types: dict[str, set[Label]] = defaultdict(set)
+        for (words, label), count in seen.items():
+            if count >= self._FEWEST_SIGHTINGS:
+                self._types[words].add(label)
+        self._pattern = regex.compile(r"\b\L<words>\b", words=list(self._types))
+
+    def types_in(self, text: str) -> set[Label]:
+        found = self._pattern.findall(text.lower()) if self._types else ()
+        return {label for words in found for label in self._types[words]}

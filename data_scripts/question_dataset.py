@@ -2,19 +2,20 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from datasets import Dataset, Features, List, Value
 from tqdm import tqdm
 
 from mrc_ere.modeling_mrc_ere import MrcEreModel
-from mrc_ere.questions_mrc_ere import Questionnaire, fill_head
-from mrc_ere.records_mrc_ere import InputError, Record, Span
+from mrc_ere.questions_mrc_ere import NO_HEAD, Questionnaire, fill_head
+from mrc_ere.records_mrc_ere import InputError, Record, Span, Triple, qualifiers_of, stated_triple
 
 from .coverage import AnnotatedWindow, Coverage, fit_annotations
 from .features import SPAN
-from .partial import find_everyday_words
+from .partial import ReferenceWords, find_everyday_words
+from .schema_inference import references_of
 
 # With many relations nearly all questions have no answer, and a row would grow with entities times relations.
 MAX_UNANSWERED_PER_ROW = 128
@@ -29,6 +30,7 @@ _GROUPS = List(
         "questions": List(_STRING),
         "answers": _SPANS,
         "ruled_out": List(_NUMBER),
+        "unsure": _SPANS,
     }
 )
 _ROW = Features(
@@ -37,14 +39,37 @@ _ROW = Features(
     length=_NUMBER,
     complete=Value("bool"),
     unannotated=List(_NUMBER),
-    entities=_SPANS,
+    entities=List({**SPAN, "is_reference": Value("bool")}),
     groups=_GROUPS,
+    details=List(
+        {
+            "label": _STRING,
+            "head": SPAN,
+            "tail": SPAN,
+            "status": _STRING,
+            "qualifiers": List({"name": _STRING, "answers": _SPANS}),
+        }
+    ),
     drills=List({"question": _STRING, "answers": _SPANS}),
 )
 _PAIR = Features(record=_NUMBER, label=_STRING, question=_STRING, context=_STRING, answers=_SPANS)
 
 # A topic, the index of its head among the window's mentions or -1, and its answers.
 _Question = tuple[int, int, list[Span]]
+
+
+class _Annotations(NamedTuple):
+    """What a record says besides its spans and triples, arranged for all of its windows to look up."""
+
+    references: set[Span]
+    referents: dict[Span, int]
+    relations: dict[Triple, Record]
+
+    @classmethod
+    def of(cls, record: Record) -> "_Annotations":
+        mentions = [*record["entities"], *(record.get("references") or ())]
+        referents = {Span.of(m): m["referent"] for m in mentions if m.get("referent") is not None}
+        return cls(references_of(record), referents, {stated_triple(r): r for r in record["relations"]})
 
 
 def build_dataset(records: Sequence[Record], model: MrcEreModel) -> tuple[Dataset, Coverage]:
@@ -56,11 +81,13 @@ def build_dataset(records: Sequence[Record], model: MrcEreModel) -> tuple[Datase
     if not model.config.answers_new_labels and any(record.get("drills") for record in records):
         raise InputError("the records have 'drills', which only a model with --answers_new_labels trains on")
     coverage, everyday_words = Coverage(), find_everyday_words(records)
-    rows = [
-        {"record": index, **_row(fitted, record, everyday_words, model.questionnaire)}
-        for index, record in enumerate(tqdm(records, desc="Writing questions", delay=2, disable=None))
-        for fitted in fit_annotations(record, model, coverage)
-    ]
+    reference_words, rows = ReferenceWords(records), []
+    for index, record in enumerate(tqdm(records, desc="Writing questions", delay=2, disable=None)):
+        annotations = _Annotations.of(record)
+        for fitted in fit_annotations(record, model, coverage):
+            unannotated = _unannotated_topics(fitted, record, reference_words, model.questionnaire)
+            row = _row(fitted, record, annotations, unannotated, everyday_words, model.questionnaire)
+            rows.append({"record": index, **row})
     return Dataset.from_dict({name: [row[name] for row in rows] for name in _ROW}, _ROW), coverage
 
 
@@ -79,19 +106,37 @@ def flatten_dataset(dataset: Dataset) -> Dataset:
     return dataset.map(flatten, batched=True, remove_columns=dataset.column_names, features=_PAIR)
 
 
+def _unannotated_topics(
+    fitted: AnnotatedWindow, record: Record, reference_words: ReferenceWords, questionnaire: Questionnaire
+) -> list[int]:
+    """The topics whose answers a window may omit. Where references are not annotated, "he" may answer unmarked."""
+    omitted, lacks_references = set(record.get("unannotated") or ()), record.get("references") is None
+    unmarked = reference_words.types_in(fitted.window.quote(0, -1)) if lacks_references else set()
+    return [
+        number
+        for number, topic in enumerate(questionnaire.topics)
+        if topic.label in omitted or (topic.is_reference and lacks_references) or unmarked.intersection(topic.tails)
+    ]
+
+
 def _row(
-    fitted: AnnotatedWindow, record: Record, everyday_words: set[str] | None, questionnaire: Questionnaire
+    fitted: AnnotatedWindow,
+    record: Record,
+    annotations: _Annotations,
+    unannotated: list[int],
+    everyday_words: set[str] | None,
+    questionnaire: Questionnaire,
 ) -> dict[str, Any]:
     window, mentions, _ = fitted
     start, end = window.offsets(0, -1)
     context, complete = window.text[start:end], record.get("complete") is not False
-    omitted = set(record.get("unannotated") or ())
-    unannotated = [number for number, topic in enumerate(questionnaire.topics) if topic.label in omitted]
 
     def local(span: Span) -> dict[str, Any]:
         return Span(span.start - start, span.end - start, span.label).to_dict(context)
 
-    questions, unanswered = _write_questions(fitted, questionnaire)
+    questions, unanswered = _write_questions(fitted, annotations.references, questionnaire)
+    unsure = _find_unsure(mentions, questions, annotations)
+    questions += [question for question in unanswered if question[:2] in unsure]
     ruled_out: dict[int, list[int]] = {}
     if everyday_words is not None:
         everyday = [unit for unit in range(len(window)) if window.quote(unit, unit) in everyday_words]
@@ -99,10 +144,11 @@ def _row(
         for _, head, answers in questions:
             for first, last in (window.units.covering(span.start, span.end) for span in answers):
                 ruled_out.setdefault(head, everyday.copy()).extend(range(first, last + 1))
+    skipped = set(unannotated)
     known = [
         (number, head, answers)
         for number, head, answers in unanswered
-        if (complete or head in ruled_out) and questionnaire.topics[number].label not in omitted
+        if (complete or head in ruled_out) and number not in skipped and (number, head) not in unsure
     ]
     questions += random.Random(context).sample(known, min(len(known), MAX_UNANSWERED_PER_ROW))
 
@@ -118,9 +164,10 @@ def _row(
                 "questions": [fill_head(wording, subject) for wording in topic.wordings],
                 "answers": [local(span) for span in answers],
                 "ruled_out": ruled_out.get(head, []),
+                "unsure": [local(span) for span in unsure.get((number, head), ())],
             }
         )
-    entities = [local(span) for span in mentions]
+    entities = [{**local(span), "is_reference": span in annotations.references} for span in mentions]
     drills = [
         {
             "question": drill["question"],
@@ -137,20 +184,25 @@ def _row(
         "unannotated": unannotated,
         "entities": entities,
         "groups": groups,
+        "details": list(_write_details(fitted, annotations, questionnaire, local)),
         "drills": drills,
     }
 
 
-def _write_questions(fitted: AnnotatedWindow, questionnaire: Questionnaire) -> tuple[list[_Question], list[_Question]]:
+def _write_questions(
+    fitted: AnnotatedWindow, references: set[Span], questionnaire: Questionnaire
+) -> tuple[list[_Question], list[_Question]]:
     """The questions for entities and the answered ones for relations; then those for relations with no answer."""
     linked: dict[tuple[Span, str | None, bool], set[Span]] = defaultdict(set)
     for head, label, tail in fitted.triples:
         linked[head, label, False].add(tail)
         linked[tail, label, not questionnaire.schema.relations[label].symmetric].add(head)
     types = questionnaire.types
-    answered = [
-        (t, -1, [span for span in fitted.mentions if span.label == types[t]]) for t in questionnaire.entity_topics
-    ]
+    answered: list[_Question] = []
+    for number in questionnaire.entity_topics:
+        topic = questionnaire.topics[number]
+        of_type = (span for span in fitted.mentions if span.label == topic.label)
+        answered.append((number, NO_HEAD, [span for span in of_type if (span in references) == topic.is_reference]))
     unanswered: list[_Question] = []
     for index, mention in enumerate(fitted.mentions):
         for number in questionnaire.fits_head[:, types.index(mention.label)].nonzero()[0].tolist():
@@ -160,3 +212,50 @@ def _write_questions(fitted: AnnotatedWindow, questionnaire: Questionnaire) -> t
             ]
             (answered if answers else unanswered).append((number, index, sorted(answers, key=lambda span: span[:2])))
     return answered, unanswered
+
+
+def _find_unsure(
+    mentions: list[Span], answered: list[_Question], annotations: _Annotations
+) -> dict[tuple[int, int], list[Span]]:
+    """In "Ana said she runs Altix", the fact may be annotated on "Ana" or on "she", and is not wrong on the other."""
+
+    def others(span: Span) -> list[Span]:
+        referent = annotations.referents.get(span)
+        same = (m for m in mentions if m != span and referent is not None and annotations.referents.get(m) == referent)
+        return [other for other in same if annotations.references & {span, other}]
+
+    unsure: dict[tuple[int, int], list[Span]] = {}
+    for topic, head, answers in answered:
+        if head != NO_HEAD:
+            other_answers = [other for answer in answers for other in others(answer)]
+            if other_answers:
+                unsure.setdefault((topic, head), []).extend(other_answers)
+            for other_head in others(mentions[head]):
+                unsure.setdefault((topic, mentions.index(other_head)), []).extend(answers + other_answers)
+    return unsure
+
+
+def _write_details(
+    fitted: AnnotatedWindow, annotations: _Annotations, questionnaire: Questionnaire, local: Callable[[Span], Record]
+) -> Iterator[dict[str, Any]]:
+    """Each triple's status and qualifiers, as far as they are annotated. A qualifier has one answer or none."""
+    for triple in fitted.triples:
+        relation, declared = annotations.relations[triple], questionnaire.schema.relations[triple.label]
+        status = relation.get("status") if relation.get("status") in declared.statuses else None
+        given = qualifiers_of(relation)
+        qualifiers = [
+            {"name": name, "answers": [local(given[name])] if name in given else []}
+            for name in (declared.qualifiers if relation.get("qualifiers") is not None else ())
+            if name not in given or given[name] in fitted.mentions
+        ]
+        if status or qualifiers:
+            head, _, tail = (
+                triple.reversed() if declared.symmetric and triple.tail.start < triple.head.start else triple
+            )
+            yield {
+                "label": triple.label,
+                "head": local(head),
+                "tail": local(tail),
+                "status": status,
+                "qualifiers": qualifiers,
+            }

@@ -5,18 +5,36 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from mrc_ere.labels_mrc_ere import match_labels
-from mrc_ere.records_mrc_ere import Record, Span, located
-from mrc_ere.schema_mrc_ere import Schema, SchemaSource, label_words, read_sections, sort_labels
+from mrc_ere.records_mrc_ere import Label, Record, Span, located, qualifiers_of, stated_triple
+from mrc_ere.schema_mrc_ere import (
+    REFERENCE_WORDINGS,
+    Schema,
+    SchemaSource,
+    fill_name,
+    label_words,
+    read_sections,
+    sort_labels,
+)
+
+
+def references_of(record: Record) -> set[Span]:
+    listed = {Span.of(reference) for reference in record.get("references") or ()}
+    return listed | {
+        stated
+        for relation in record["relations"]
+        for side, stated in zip(("head", "tail"), stated_triple(relation)[::2], strict=True)
+        if relation.get(f"{side}_reference")
+    }
 
 
 def mentions_of(record: Record) -> list[Span]:
-    """What the first turn should find: the entities, typed arguments, and heads that are no entities."""
+    """What the first turn should find: entities, references, qualifiers, and all arguments but untyped tails."""
     spans = [Span.of(entity) for entity in record["entities"] if entity["label"] is not None]
+    spans += sorted(span for span in references_of(record) if span.label is not None)
     for relation in record["relations"]:
-        spans.append(Span.of(relation["head"]))
-        if relation["tail"]["label"] is not None:
-            spans.append(Span.of(relation["tail"]))
-    return sorted(dict.fromkeys(spans), key=lambda span: span[:2])
+        head, _, tail = stated_triple(relation)
+        spans += [head, *qualifiers_of(relation).values(), *([] if tail.label is None else [tail])]
+    return sorted(dict.fromkeys(spans), key=lambda span: span.offsets)
 
 
 def infer_schema(
@@ -31,16 +49,28 @@ def infer_schema(
     """
     types = {span.label for record in records for span in mentions_of(record) if span.label is not None}
     pairs: dict[str, set[tuple[int, Span, Span]]] = defaultdict(set)
+    statuses: dict[str, set[str]] = defaultdict(set)
+    qualifiers: dict[str, dict[str, set[Label]]] = defaultdict(lambda: defaultdict(set))
     declared_symmetric = set()
     for index, record in enumerate(records):
         for relation in record["relations"]:
             if relation.get("symmetric"):
                 declared_symmetric.add(relation["label"])
             pairs[relation["label"]].add((index, Span.of(relation["head"]), Span.of(relation["tail"])))
+            statuses[relation["label"]].update(filter(None, [relation.get("status")]))
+            for name, span in qualifiers_of(relation).items():
+                qualifiers[relation["label"]][name].add(span.label)
 
     known = Schema(_kept(types, known.entities), _kept(pairs, known.relations)) if known else Schema({}, {})
     entities, relations = _name(types, known.entities), _name(pairs, known.relations)
+    referable = {span.label for record in records for span in references_of(record)}
+    for label, settings in entities.items():
+        learned = label in known.entities and known.entities[label].reference_questions
+        wordings = learned or fill_name(REFERENCE_WORDINGS, settings.get("name") or known.entities[label].name)
+        settings["reference_questions"] = wordings if label in referable else ()
     for label, found in pairs.items():
+        relations[label]["statuses"] = sorted(statuses[label])
+        relations[label]["qualifiers"] = {name: {"types": list(types)} for name, types in qualifiers[label].items()}
         relations[label]["head"] = sort_labels(head.label for _, head, _ in found)
         relations[label]["tail"] = sort_labels(tail.label for _, _, tail in found)
         mirrored = len(found) >= 10 and all((index, tail, head) in found for index, head, tail in found)

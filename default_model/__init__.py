@@ -21,7 +21,7 @@ def load_default_model(folder: Path = FOLDER) -> MrcEreModel:
     model = MrcEreModel(config, load_encoder(config.base_encoder, config.base_encoder_revision))
     model.set_tokenizer(AutoTokenizer.from_pretrained(config.base_encoder, revision=config.base_encoder_revision))
 
-    adapter = load_file(folder / _WEIGHTS_NAME)
+    adapter = read_adapter(folder)
     for name, weight in model.named_parameters():
         if not name.startswith("encoder."):
             weight.copy_(adapter[name])
@@ -30,13 +30,18 @@ def load_default_model(folder: Path = FOLDER) -> MrcEreModel:
     return model.eval()
 
 
+def read_adapter(folder: Path = FOLDER) -> dict[str, torch.Tensor]:
+    return load_file(folder / _WEIGHTS_NAME)
+
+
 def bundle(checkpoint: Path, folder: Path = FOLDER) -> None:
     """Make the default model of a checkpoint that was trained with --lora_rank from a public encoder."""
     from mrc_ere.training.lora import LORA_SCALE, LORA_STATE_NAME
 
-    adapter = {}
+    weights = load_file(checkpoint / "model.safetensors")
+    adapter = {name: weight.half() for name, weight in weights.items() if not name.startswith("encoder.")}
     for name, weight in load_file(checkpoint / LORA_STATE_NAME).items():
         name = name.replace(".lora_A.default.weight", ".weight.down").replace(".lora_B.default.weight", ".weight.up")
-        adapter[name] = (weight * LORA_SCALE if name.endswith(".up") else weight).half()
+        adapter.setdefault(name, (weight * LORA_SCALE if name.endswith(".up") else weight).half())
     save_file(adapter, folder / _WEIGHTS_NAME)
     (folder / "config.json").write_bytes((checkpoint / "config.json").read_bytes())

@@ -61,6 +61,7 @@ def test_load_runs_none_of_the_checkpoints_code(checkpoint, tmp_path):
         (lambda folder: (folder / "config.json").unlink(), "no checkpoint"),
         (lambda folder: (folder / "model.safetensors").write_bytes(b"cut"), "cannot load"),
         (lambda folder: (folder / "tokenizer.json").unlink(), "cannot load"),
+        (lambda folder: (folder / "tokenizer_config.json").unlink(), "tokenizer_config.json"),
         (lambda folder: (folder / "config.json").write_text('{"model_type": "bert"}'), "no mrc-ere checkpoint"),
         (
             lambda folder: (folder / "config.json").write_text('{"model_type": "mrc_ere", "format_version": 9}'),

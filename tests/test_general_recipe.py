@@ -4,10 +4,12 @@ import pytest
 from samples import span, triples
 
 from mrc_ere import InputError
-from mrc_ere.recipes.general import table
+from mrc_ere.recipes.general import FOLDER, table
+from mrc_ere.recipes.general.coreference import Passage, with_clusters
 from mrc_ere.recipes.general.corpus import split_written
 from mrc_ere.recipes.general.drills import DrillWriter, wordings
 from mrc_ere.recipes.general.markup import read_attributes, read_markup
+from mrc_ere.recipes.general.standoff import parse_invented, read_invented, read_passage
 from mrc_ere.recipes.general.wikipedia import docred_sentences, relabel, untokenise
 
 
@@ -17,7 +19,9 @@ def parse(tmp_path, line):
 
 
 def test_every_written_triple_can_be_asked_and_fits_its_label():
-    shown = table("labels")["relations"]
+    # As trained labels these three are for organizations. Between people or countries, only drills ask for them.
+    wider_in_drills = {"competitor of", "partner of", "supplies"}
+    shown = {label: r for label, r in table("labels")["relations"].items() if label not in wider_in_drills}
     for record in (record for part in split_written() for record in part):
         assert {triple["label"] for triple in record["relations"] + record["unstated"]} <= wordings().keys()
         for triple in (triple for triple in record["relations"] if triple["label"] in shown):
@@ -73,3 +77,36 @@ def test_a_documents_fact_is_taught_only_where_its_sentence_states_it():
     stated, implied = map(relabel, docred_sentences(document, {"P19": "place of birth"}))
     assert (triples(stated), triples(implied)) == ({("Ana", "born in", "Oslo")}, set())
     assert "born in" in set(implied["unannotated"]) - set(stated["unannotated"])
+
+
+def test_standoff_labels_find_their_words_and_prefer_a_name_to_a_reference():
+    text = "Itu Reis said it rained. She ran Altix Group (AG) until it hired her son in 2001."
+    lines = [
+        "0-24 Itu Reis=P1",
+        "25-81 She=p1 | Altix Group=O1 | AG=O1 | {until }it=o1 | her=p1 | 2001=D1 "
+        ":: P1 works for O1 (former, until D1)",
+    ]
+    record = read_passage(text, lines)
+    assert [(r["start"], r["referent"]) for r in record["references"]] == [(25, 0), (56, 1), (65, 0)]
+    (relation,) = record["relations"]
+    assert triples(record) == {("She", "works for", "Altix Group")}
+    assert (relation["status"], relation["qualifiers"]) == ("former", {"until": span(text, "2001", "date")})
+    with pytest.raises(InputError, match="0-24: 'Altix=O1' is not in the sentence"):
+        read_passage(text, ["0-24 Altix=O1"])
+
+
+def test_the_invented_passages_parse_and_keep_to_the_labels():
+    assert len(list(read_invented(FOLDER / "passages.txt"))) > 90
+    with pytest.raises(InputError, match="unknown status or qualifier 'former'"):
+        parse_invented("[Altix|O1] bought [Norvane|O2]. :: O1 acquired O2 (former)")
+
+
+def test_public_clusters_move_onto_the_mentions_that_a_model_finds():
+    text = "President Holt met Berg. Holt said she and he agree."
+    names = [span(text, "Holt", "person"), span(text, "Berg", "person"), span(text, "Holt", "person", 1)]
+    found = {
+        "entities": [{**name, "referent": referent} for name, referent in zip(names, [0, 1, 0], strict=True)],
+        "references": [span(text, "she", "person"), span(text, "he", "person", 1)],
+    }
+    record = with_clusters(Passage(text, {(0, 14): 7, (35, 38): 7}), found)
+    assert [mention["referent"] for mention in record["entities"] + record["references"]] == [7, -2, 7, 7, None]

@@ -57,9 +57,13 @@ def test_auto_takes_int8_only_if_it_passes_the_check(checkpoint, monkeypatch):
     monkeypatch.setattr(runtime_mrc_ere, "_MIN_WEIGHTS_FOR_INT8", 0)
     assert mrc_ere.load(checkpoint, device="cpu").precision == "int8"
     monkeypatch.setattr(Int8Encoder, "drift", lambda self: float("nan"))
-    assert mrc_ere.load(checkpoint, device="cpu").precision == plain
+    with pytest.warns(UserWarning, match="slower format"):
+        assert mrc_ere.load(checkpoint, device="cpu").precision == plain
     with pytest.warns(UserWarning, match="costs accuracy"):
         mrc_ere.load(checkpoint, "int8", device="cpu")
+    monkeypatch.setattr(Int8Encoder, "drift", lambda self: 1 / 0)
+    with pytest.warns(UserWarning, match="cannot run in int8: division by zero. It runs in a slower format"):
+        assert mrc_ere.load(checkpoint, device="cpu").precision == plain
 
 
 def test_int8_works_offline_from_an_empty_cache_and_leaves_no_telemetry(checkpoint, tmp_path):

@@ -7,6 +7,9 @@ import mrc_ere
 from mrc_ere import InputError, RelationExtractionPipeline, new_model
 from mrc_ere.apps.cli import main
 from mrc_ere.data_scripts import build_dataset, read_annotations
+from mrc_ere.labels_mrc_ere import find_meant, read_wanted
+from mrc_ere.records_mrc_ere import FoundRelation, Span
+from mrc_ere.schema_mrc_ere import Schema
 from mrc_ere.training.collator import QuestionCollator
 from mrc_ere.training.scoring import cut_at, score
 
@@ -104,17 +107,60 @@ def test_the_command_line_takes_a_question(run, general, checkpoint):
     assert "does not answer new labels" in run("extract", "--text", READ, "--model", checkpoint, "--ask", QUESTION)[2]
 
 
-@pytest.mark.parametrize("hiding", [{"on_request": ["works_for"]}, {"implied_by": {"works_for": [["founded"]]}}])
-def test_what_follows_from_a_fact_comes_only_when_asked(checkpoint, hiding):
+@pytest.mark.parametrize("setting", ["on_request", "implied_by"])
+def test_what_follows_from_a_fact_comes_only_when_asked(checkpoint, setting):
     extract = mrc_ere.load(checkpoint, "fp32")
-    extract.model.config.update(hiding)
-    assert (
-        triples(extract(FOUNDED))
-        == triples(cut_at(extract(FOUNDED, threshold=0), 0.3))
-        == {("Ana", "founded", "Altix")}
-    )
-    assert triples(extract(FOUNDED, schema={"relations": ["works_for"]})) == {("Ana", "works_for", "Altix")}
-    assert bool(triples(extract(MIRA))) == ("implied_by" in hiding)
+    weaker, stronger = (r["label"] for r in sorted(extract(FOUNDED)["relations"], key=lambda r: r["score"]))
+    extract = mrc_ere.load(checkpoint, "fp32")
+    extract.model.config.update({setting: [weaker] if setting == "on_request" else {weaker: [[stronger]]}})
+    cut = cut_at(extract(FOUNDED, threshold=0), 0.3)
+    assert triples(extract(FOUNDED)) == triples(cut) == {("Ana", stronger, "Altix")}
+    assert triples(extract(FOUNDED, schema={"relations": [weaker]})) == {("Ana", weaker, "Altix")}
+
+
+@pytest.mark.parametrize(("premise", "is_hidden"), [(0.55, False), (0.93, True)])
+def test_only_triples_that_are_about_as_sure_hide_what_follows_from_them(checkpoint, premise, is_hidden):
+    extract = mrc_ere.load(checkpoint, "fp32")
+    extract.model.config.implied_by = {"based in": [["based in", "located in"]]}
+    firm, city, country = (Span(at, at + 1, None) for at in range(3))
+    consequence = FoundRelation(firm, "based in", country, 0.95)
+    premises = [FoundRelation(firm, "based in", city, premise), FoundRelation(city, "located in", country, 0.91)]
+    assert extract.extractor._without_implied([*premises, consequence]) == premises + [consequence] * (not is_hidden)
+
+
+KNOWN = Schema.parse(
+    {
+        "entities": ["person"],
+        "relations": {
+            **dict.fromkeys(["author", "based in", "founded by", "works for", "directed"]),
+            "killed": {"questions": ["Whom did {head} kill?"]},
+        },
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("label", "meant"),
+    [
+        *[("Work_For", "works for"), ("worked for", "works for"), ("Authors", "author"), ("Kill", "killed")],
+        *[("authored", None), ("direct", None)],
+    ],
+)
+def test_an_ending_is_ignored_only_where_it_cannot_turn_a_relation_round(label, meant):
+    assert find_meant(label, KNOWN.relations) == meant
+
+
+def test_a_misspelt_label_is_refused_and_a_true_neighbour_is_not():
+    def pieces_of(word):
+        return [0] if word.strip() in ("funded", "fro", "on") else [0, 1]
+
+    for label, near in ("works fro", "works for"), ("basd in", "based in"), ("“works for”", "works for"):
+        with pytest.raises(InputError, match=f"Did you mean '{near}'"):
+            read_wanted({"relations": [label]}, KNOWN, pieces_of)
+    with pytest.raises(InputError, match="Did you mean 'person'"):
+        read_wanted({"entities": ["persn"]}, KNOWN, pieces_of)
+    own = {"funded by": {}, "based on": {}, "authored": {}, "basd in": {"questions": ["Where is {head} basd?"]}}
+    assert read_wanted({"relations": own}, KNOWN, pieces_of).relations.keys() == own.keys()
 
 
 def test_training_on_keeps_the_wordings_that_fit_and_drops_the_second_reader(general):

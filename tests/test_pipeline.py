@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
@@ -128,10 +130,10 @@ def test_any_text_keeps_its_offsets(extract, parts):
 
 def test_a_model_trained_on_whole_tokens_keeps_them_whole_in_tokenised_text_only(checkpoint, encoder):
     extract = mrc_ere.load(checkpoint, "fp32")
-    tokenised = "Mira Holt works for Norvane's ."
+    tokenised = "Mira Holt , of Oslo , works for Norvane's ."
     assert "Norvane" in [entity["text"] for entity in extract(tokenised)["entities"]]
     extract.model.config.whole_tokens = True
-    assert "Norvane" not in [entity["text"] for entity in extract(f"{tokenised} Yes .")["entities"]]
+    assert "Norvane" not in [entity["text"] for entity in extract(tokenised)["entities"]]
     assert triples(extract(MIRA)) == {("Mira Holt", "works_for", "Norvane")}
     record = {"text": "Ana left .", "entities": [span("Ana left .", "Ana", "person")], "relations": []}
     assert (
@@ -201,7 +203,7 @@ def test_given_entities_are_the_only_candidates(extract):
     text = "Altix employs Ana and Greta."
     given = [span(text, "Altix", "company"), span(text, " Greta", "person")]
     record = extract({"text": text, "entities": given})
-    assert [{**entity, "score": 1.0} for entity in given] == record["entities"]
+    assert [{**entity, "score": 1.0, "referent": n} for n, entity in enumerate(given)] == record["entities"]
     assert triples(record) == {(" Greta", "works_for", "Altix")}
     assert extract({"text": text, "entities": []})["relations"] == []
     with pytest.raises(InputError, match="unknown entity type 'planet'"):
@@ -228,3 +230,52 @@ def test_a_model_loaded_in_half_precision_works(checkpoint, extract):
 def test_a_gpu_agrees_with_the_cpu(checkpoint):
     on_cpu, on_gpu = (mrc_ere.load(checkpoint, device=device)(TEXTS) for device in ("cpu", "cuda"))
     assert [triples(record) for record in on_cpu] == [triples(record) for record in on_gpu]
+
+
+def test_a_pipeline_follows_its_models_labels_and_weights(checkpoint):
+    extract = mrc_ere.load(checkpoint, "bf16")
+    model, text = extract.model, "Ana founded and runs Altix."
+    assert len(extract(text)["relations"]) == 2
+    model.set_schema(mrc_ere.Schema.parse({"relations": ["founded"]}, model.questionnaire.schema))
+    assert triples(extract(text)) == {("Ana", "founded", "Altix")}
+    state = model.state_dict()
+    model.load_state_dict({name: weight * (not name.startswith("encoder.")) for name, weight in state.items()})
+    assert triples(extract(text)) == set()
+
+
+def test_a_text_in_another_language_gets_an_error_and_the_others_go_on(checkpoint):
+    extract = mrc_ere.load(checkpoint, "fp32")
+    extract.model.config.languages = ["en"]
+    german = "Ana arbeitet seit vielen Jahren für die Firma Altix und wohnt mit ihren Kindern in der Nähe von Oslo."
+    refused, read = extract([german, MIRA])
+    assert (refused["text"], refused["entities"], refused["relations"]) == (german, [], []) and triples(read)
+    assert "in German" in refused["error"] and "error" not in read
+    assert "error" not in (record := extract(german, check_language=False)) and record["entities"]
+
+
+def test_interleaved_steps_give_what_a_call_does(extract):
+    def finish(steps):
+        try:
+            while True:
+                assert 0 <= next(steps) <= 1
+        except StopIteration as stop:
+            return stop.value
+
+    long, short = extract.in_steps([" ".join(TEXTS * 10)]), extract.in_steps([MIRA, ""])
+    assert [next(long) for _ in range(3)][-1] < 1
+    assert finish(short) == extract([MIRA, ""])
+    assert_close(finish(long)[0], extract(" ".join(TEXTS * 10)))
+
+
+def test_forked_workers_of_a_dataset_do_not_wait_for_their_parents_threads(checkpoint):
+    program = """
+import sys, datasets, torch, mrc_ere
+from mrc_ere.data_scripts import with_record_features
+torch.set_num_threads(2)
+extract, texts = mrc_ere.load(sys.argv[1], "fp32"), [sys.argv[2]] * 200
+extract(texts)
+rows = datasets.Dataset.from_dict({"text": texts})
+rows = rows.map(extract, batched=True, num_proc=2, features=with_record_features(rows.features))
+print(sum(map(len, rows["relations"])))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program, checkpoint, MIRA], timeout=200).split() == [b"200"]

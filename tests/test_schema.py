@@ -72,3 +72,9 @@ def test_labels_worded_alike_get_different_questions():
     records = json.loads(json.dumps(make_records(80)).replace('founded", "tail', 'Works-For", "tail'))
     relations = infer_schema(records).relations
     assert relations["Works-For"].questions != relations["works_for"].questions
+
+
+def test_what_yaml_takes_for_a_date_that_does_not_exist_is_named(tmp_path):
+    (tmp_path / "schema.yaml").write_text("entities: [2020-13-45]")
+    with pytest.raises(InputError, match=r"schema.yaml: not valid YAML or JSON: month must be"):
+        Schema.parse(tmp_path / "schema.yaml")

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 Row = Mapping[str, Any]
@@ -16,20 +16,19 @@ def join_rows(left: Row, right: Row) -> Row:
     """
     shift = len(left["context"]) + 1
 
-    def moved(spans: list[Row]) -> list[Row]:
-        return [{**span, "start": span["start"] + shift, "end": span["end"] + shift} for span in spans]
-
+    right = _move_spans(right, lambda span: {**span, "start": span["start"] + shift, "end": span["end"] + shift})
     groups = {(group["topic"], group["head"]): group for group in left["groups"]}
     for group in right["groups"]:
         head = group["head"] if group["head"] < 0 else group["head"] + len(left["entities"])
         earlier = groups.get((group["topic"], head), {"answers": []})["answers"]
-        groups[group["topic"], head] = {**group, "head": head, "answers": earlier + moved(group["answers"])}
+        groups[group["topic"], head] = {**group, "head": head, "answers": earlier + group["answers"]}
     return {
         "context": f"{left['context']} {right['context']}",
         "length": left["length"] + right["length"],
         "complete": left["complete"] and right["complete"],
         "unannotated": sorted({*left["unannotated"], *right["unannotated"]}),
-        "entities": left["entities"] + moved(right["entities"]),
+        "entities": left["entities"] + right["entities"],
+        "details": left["details"] + right["details"],
         "groups": list(groups.values()),
     }
 
@@ -67,10 +66,18 @@ def swap_names(row: Row, names: Mapping[str, list[str]], share: float, draw: ran
         )
         return {**span, "text": context[start:end], "start": start, "end": end}
 
-    groups = [{**group, "answers": list(map(moved, group["answers"]))} for group in row["groups"]]
-    return {**row, "context": context, "entities": list(map(moved, row["entities"])), "groups": groups}
+    return {**_move_spans(row, moved), "context": context}
+
+
+def _move_spans(value: Any, moved: Callable[[Row], Row]) -> Any:
+    """A copy of a row, or of a part of one, with every span in it moved."""
+    if isinstance(value, list):
+        return [_move_spans(item, moved) for item in value] if value and isinstance(value[0], Mapping) else value
+    if isinstance(value, Mapping):
+        return moved(value) if "start" in value else {key: _move_spans(item, moved) for key, item in value.items()}
+    return value
 
 
 def _is_swappable(entity: Row) -> bool:
     # A name that ends in a full stop may also end its sentence.
-    return entity["label"] is not None and entity["text"][-1].isalnum()
+    return entity["label"] is not None and not entity["is_reference"] and entity["text"][-1].isalnum()

@@ -9,7 +9,7 @@ from torch import Tensor
 from mrc_ere.configuration_mrc_ere import MrcEreConfig
 from mrc_ere.decoding_mrc_ere import Mention, best_spans, log_odds, sigmoid
 from mrc_ere.questions_mrc_ere import Ask, Questionnaire
-from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.records_mrc_ere import Record, Span, stated_triple
 from mrc_ere.windows_mrc_ere import Window
 
 from .scoring import measures
@@ -34,7 +34,7 @@ class WordingTally:
             for entity in record["entities"]:
                 self._answers[record["text"], entity["label"], False, None].add(Span.of(entity))
             for relation in record["relations"]:
-                label, head, tail = relation["label"], Span.of(relation["head"]), Span.of(relation["tail"])
+                head, label, tail = stated_triple(relation)
                 self._answers[record["text"], label, False, head[:2]].add(tail)
                 self._answers[record["text"], label, label not in symmetric, tail[:2]].add(head)
                 if head[2] is None:

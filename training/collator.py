@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mrc_ere.questions_mrc_ere import Drill, Example
+from mrc_ere.decoding_mrc_ere import Mention
+from mrc_ere.questions_mrc_ere import Details, Drill, Example, Pair
 from mrc_ere.records_mrc_ere import Label
 from mrc_ere.windows_mrc_ere import WindowBuilder
 
@@ -80,4 +81,17 @@ class QuestionCollator:
         mentions = [(*units_of(entity), self.types.index(entity["label"])) for entity in row["entities"]]
         answers = {(g["topic"], g["head"]): [units_of(answer) for answer in g["answers"]] for g in row["groups"]}
         ruled_out = {(g["topic"], g["head"]): g["ruled_out"] for g in row["groups"] if g["ruled_out"]}
-        return Example(window, mentions, answers, row["complete"], ruled_out, row["unannotated"])
+        unsure = {(g["topic"], g["head"]): list(map(units_of, g["unsure"])) for g in row["groups"] if g["unsure"]}
+
+        def mention_of(span: Row) -> Mention:
+            return Mention(0, *units_of(span), self.types.index(span["label"]))
+
+        details = [
+            Details(
+                Pair(triple["label"], mention_of(triple["head"]), mention_of(triple["tail"])),
+                triple["status"],
+                {q["name"]: next(map(mention_of, q["answers"]), None) for q in triple["qualifiers"]},
+            )
+            for triple in row["details"]
+        ]
+        return Example(window, mentions, answers, row["complete"], ruled_out, row["unannotated"], unsure, details)

@@ -1,5 +1,7 @@
 """Low-rank training of the encoder, through peft."""
 
+from collections.abc import Mapping
+
 import torch
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
@@ -11,10 +13,20 @@ LORA_STATE_NAME = "lora_state.safetensors"
 LORA_SCALE = 2
 
 
-def add_lora(model: MrcEreModel, rank: int) -> None:
-    """Freeze the encoder, and give each of its linear layers a trainable update of low rank."""
+@torch.no_grad()
+def add_lora(model: MrcEreModel, rank: int, merged: Mapping[str, Tensor] | None = None) -> None:
+    """Freeze the encoder, and give each of its linear layers a trainable update of low rank.
+
+    Args:
+        merged: A bundle whose updates are part of the weights. At its rank, they are taken out and trained further.
+    """
     targets = [name for name, module in model.encoder.named_modules() if isinstance(module, nn.Linear)]
     inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=LORA_SCALE * rank, target_modules=targets), model.encoder)
+    for name, layer in lora_layers(model).items():
+        if merged and len(down := merged[f"{name}.weight.down"]) == rank:
+            layer.lora_A["default"].weight.copy_(down)
+            layer.lora_B["default"].weight.copy_(merged[f"{name}.weight.up"].float() / LORA_SCALE)
+            layer.base_layer.weight.sub_(layer.get_delta_weight("default"))
 
 
 def lora_layers(model: nn.Module) -> dict[str, LoraLayer]:

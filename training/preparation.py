@@ -16,10 +16,10 @@ from mrc_ere.data_scripts.annotations import load_splits
 from mrc_ere.data_scripts.schema_inference import mentions_of
 from mrc_ere.default_model.loading import load_model
 from mrc_ere.modeling_mrc_ere import MrcEreModel
-from mrc_ere.records_mrc_ere import InputError, Record
+from mrc_ere.records_mrc_ere import InputError, Record, stated_triple
 from mrc_ere.schema_mrc_ere import SchemaSource
 from mrc_ere.storage.checkpoints import loading_errors
-from mrc_ere.text_mrc_ere import sentence_starts
+from mrc_ere.text_mrc_ere import are_english, sentence_starts
 
 from .arguments import DataArguments, MrcEreTrainingArguments
 
@@ -79,18 +79,19 @@ def new_model(
         wordings: How many wordings of each question to keep. By default all.
         switches: Settings of `MrcEreConfig`.
     """
-    is_local = bool(start) and Path(str(start)).exists()
-    start = str(start or default_start(records, switches))
-    is_bundled = start == BUNDLED_MODEL and not is_local
+    from_bundle = is_bundled(start)
+    chosen, start = not start, str(start or default_start(records, switches))
+    from_bundle = from_bundle or (chosen and start == BUNDLED_MODEL)
     with loading_errors(start):
-        kind = MrcEreConfig.model_type if is_bundled else PreTrainedConfig.get_config_dict(start)[0].get("model_type")
+        kind = MrcEreConfig.model_type if from_bundle else PreTrainedConfig.get_config_dict(start)[0].get("model_type")
     if kind == MrcEreConfig.model_type:
-        model = load_model(None if is_bundled else start)
+        model = load_model(None if from_bundle else start)
         for name, value in switches.items():
             if name in _SWITCHES_WITH_WEIGHTS and value != getattr(model.config, name):
                 raise InputError(f"{start} has {name} {getattr(model.config, name)}, which training cannot change")
         # The new schema is the user's, all of it to be shown. A second reader would double the time of training.
-        reset = [*CHOSEN_ON_VALIDATION, "on_request", "implied_by"]
+        reset = [*CHOSEN_ON_VALIDATION, "on_request", "implied_by", "base_encoder_revision", "license"]
+        reset += [] if are_english([record["text"] for record in records]) else ["languages"]
         reset += ["answers_new_labels"] if model.new_label_reader else []
         model.config.update({name: getattr(MrcEreConfig(), name) for name in reset} | switches)
         model.config.check()
@@ -109,11 +110,14 @@ def new_model(
     return model
 
 
+def is_bundled(start: str | None) -> bool:
+    """A folder of that name comes first."""
+    return start == BUNDLED_MODEL and not Path(BUNDLED_MODEL).exists()
+
+
 def default_start(records: Sequence[Record], switches: Collection[str] = ()) -> str:
     """The bundled model for a little English data, unless the switches may ask for other layers. Else an encoder."""
-    letters = [character for record in records[:1000] for character in record["text"][:500] if character.isalpha()]
-    # An English encoder would read other scripts byte by byte, and hardly learn.
-    if sum(map(str.isascii, letters)) < 0.98 * len(letters):
+    if not are_english([record["text"] for record in records]):
         return MULTILINGUAL_ENCODER
     is_little = sum(len(record["relations"]) for record in records) < _RELATIONS_FOR_A_BARE_START
     return BUNDLED_MODEL if is_little and set(switches).isdisjoint(_SWITCHES_WITH_WEIGHTS) else ENGLISH_ENCODER
@@ -150,8 +154,8 @@ def _suit_data(records: Sequence[Record], model: MrcEreModel) -> dict[str, Any]:
 def _reaches(record: Record, starts: list[int]) -> list[int]:
     """How many sentences each relation spans."""
     return [
-        1 + abs(bisect_right(starts, r["head"]["start"]) - bisect_right(starts, r["tail"]["start"]))
-        for r in record["relations"]
+        1 + abs(bisect_right(starts, head.start) - bisect_right(starts, tail.start))
+        for head, _, tail in map(stated_triple, record["relations"])
     ]
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any
 
-from mrc_ere.records_mrc_ere import InputError, Record, Span
+from mrc_ere.records_mrc_ere import InputError, Record, qualifiers_of, stated_triple
 
 # Each item is its label, then whatever else has to match.
 Items = set[tuple[str, Hashable]]
@@ -15,7 +15,7 @@ def entity_items(record: Record) -> Items:
 
 
 def relation_item(relation: Record, symmetric: Collection[str], typed: bool = True) -> tuple[str, Hashable]:
-    head, tail = (Span.of(relation[side])[: 3 if typed else 2] for side in ("head", "tail"))
+    head, tail = (span if typed else span.offsets for span in stated_triple(relation)[::2])
     return relation["label"], frozenset([head, tail]) if relation["label"] in symmetric else (head, tail)
 
 
@@ -67,6 +67,24 @@ def score(gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collec
         labels = {label: measures(counts[label]) for label in sorted(counts)}
         scores[kind] = {**measures(sum(counts.values(), Counter())), "labels": labels}
     return scores
+
+
+def score_follow_ups(
+    gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collection[str]
+) -> dict[str, float]:
+    """Over the relations that are right: how often the status is, and the qualifiers' F1, where those are annotated."""
+    statuses, qualifiers = [], Counter[str]()
+    for gold_record, record in zip(gold, predicted, strict=True):
+        annotated = {relation_item(relation, symmetric): relation for relation in gold_record["relations"]}
+        for relation in record["relations"]:
+            right = annotated.get(relation_item(relation, symmetric), {})
+            if right.get("status"):
+                statuses.append(right["status"] == relation.get("status"))
+            if right.get("qualifiers") is not None:
+                expected, found = qualifiers_of(right).items(), qualifiers_of(relation).items()
+                qualifiers.update(gold=len(expected), predicted=len(found), correct=len(expected & found))
+    scores = {"status_accuracy": sum(statuses) / len(statuses)} if statuses else {}
+    return scores | ({"qualifier_f1": measures(qualifiers)["f1"]} if qualifiers["gold"] else {})
 
 
 def measures(counts: Counter[str]) -> dict[str, Any]:

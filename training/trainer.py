@@ -35,7 +35,7 @@ from .schedule import (
     default_learning_rate,
     layer_share,
 )
-from .scoring import cut_at, judge, score
+from .scoring import cut_at, judge, score, score_follow_ups
 
 _MIN_ROWS_BETWEEN_EVALUATIONS = 300
 
@@ -131,6 +131,7 @@ class MrcEreTrainer(Trainer):
         annotated = [kind for kind in kinds if scores[kind]["gold"]]
         metrics = {f"{kinds[kind]}_{measure}": scores[kind][measure] for kind in annotated for measure in measures}
         metrics["f1"] = sum(scores[kind]["f1"] for kind in annotated) / max(1, len(annotated))
+        metrics |= score_follow_ups(gold, predicted, self.model.questionnaire.schema.symmetric)
         metrics |= {"threshold": config.threshold, "runtime": time.perf_counter() - started}
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in metrics.items()}
         if calibrating:
@@ -165,7 +166,8 @@ class MrcEreTrainer(Trainer):
         size = math.ceil(len(records) / self.args.world_size)
         texts = [record["text"] for record in records[self.args.process_index * size :][:size]]
         quiet = self.args.disable_tqdm or not self.is_world_process_zero()
-        found = extract(iter(texts), threshold=threshold)
+        # Links are learned only after the last epoch, so arguments are judged as they stand.
+        found = extract(iter(texts), threshold=threshold, resolve=False, check_language=False)
         return gather_object(list(tqdm(found, "Evaluating", len(texts), leave=False, delay=2, disable=quiet)))
 
     def _save(self, output_dir: str | None = None, state_dict: dict[str, Any] | None = None) -> None:

@@ -2,10 +2,13 @@
 
 import json
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from itertools import compress
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from mrc_ere.data_scripts import Omissions, read_annotations
 from mrc_ere.records_mrc_ere import Record
@@ -14,6 +17,7 @@ from mrc_ere.storage.files import read_text
 from . import FOLDER, own_label, table
 from .drills import DrillWriter, attributes, marked_types, other_names, wordings
 from .markup import read_markup
+from .standoff import parse_invented, read_invented, read_standoff
 from .wikipedia import docred_sentences, gap, relabel, untokenise
 
 # The relations of FewRel's val_wiki.json under this model's labels, with their inverses.
@@ -35,7 +39,9 @@ _PAIR_FILES = {
 # Wiki-ZSL has head and tail the wrong way round in these.
 _REVERSED = {"founding date", "born on"}
 _DRILLS_PER_SENTENCE = 12
-_COPIES_OF_WRITTEN = 2
+_COPIES_OF_LABELLED = 2
+_LISTS_PER_PATTERN = 12
+_LONGEST_LIST = 22
 _COPIES_OF_ATTRIBUTES = 5
 # How many of the attributes' relations may be asked of another sentence, which is taken to state none of them.
 _STRAY_ATTRIBUTES = 40
@@ -55,18 +61,40 @@ def split_written() -> tuple[list[Record], list[Record]]:
     return [record for number, record in enumerate(written) if number % 10], written[::10]
 
 
+def split_labelled(folder: Path) -> tuple[list[Record], list[Record]]:
+    """The model-labelled passages of real text, with every twelfth kept for validation."""
+    paths = sorted(path for path in (FOLDER / "labelled").glob("*.txt") if path.stem != "test")
+    passages = [record for path in paths for record in read_standoff(path, folder)]
+    is_held = [crc32(passage["id"].encode()) % 12 == 0 for passage in passages]
+    return [p for p, held in zip(passages, is_held, strict=True) if not held], list(compress(passages, is_held))
+
+
+def with_directors(record: Record) -> Record:
+    """A film has a director, and so has an organization: whoever works for it under that title."""
+    titled = [
+        t["head"] for t in record["relations"] if t["label"] == "has role" and "director" in t["tail"]["text"].lower()
+    ]
+    jobs = [triple for triple in record["relations"] if triple["label"] == "works for" and triple["head"] in titled]
+    jobs = [
+        job for job in jobs if "director" in job.get("qualifiers", {}).get("role", {"text": "director"})["text"].lower()
+    ]
+    directors = [{"head": job["tail"], "label": "director", "tail": job["head"]} for job in jobs]
+    return {**record, "relations": record["relations"] + directors}
+
+
 def _labels(records: list[Record]) -> set[str]:
     return {triple["label"] for record in records for triple in record["relations"]}
 
 
 class Corpus:
-    """Built from a folder with redocred/, fewrel/, wiki_zsl/ and tekgen/.
+    """Built from the folder of data sets that default_model/README.md describes.
 
     Args:
         held_out: Relations to leave out, with every sentence that has one.
+        drill_share: The share of the sentences whose drills are kept.
     """
 
-    def __init__(self, folder: Path, held_out: Collection[str] = ()) -> None:
+    def __init__(self, folder: Path, held_out: Collection[str] = (), drill_share: float = 1.0) -> None:
         self._folder, self._held_out, self._draw = folder, set(held_out), random.Random(0)
         names = read_json(folder / "redocred/rel_info.json")
         documents = [
@@ -81,12 +109,42 @@ class Corpus:
         self.validation = [*map(self._known, wikipedia[:held]), *map(self._written, validation)]
         worded = {name for group in table("wordings").values() for label in group for name in wordings()[label].names}
         self._strays = sorted(_labels(attributes()) - worded)
-        self.training = [
+        drilled = [
             *self._drill_wikipedia(wikipedia[held:]),
-            *self._drill_written(training * _COPIES_OF_WRITTEN),
+            *self._drill_written(training),
             *self._drill_pairs(),
             *self._drill_attributes(attributes() * _COPIES_OF_ATTRIBUTES),
         ]
+        drilled = [r if self._draw.random() < drill_share else {**r, "drills": None} for r in drilled]
+        labelled, held_back = map(self._kept, split_labelled(folder))
+        invented = self._kept(list(read_invented(FOLDER / "passages.txt")))
+        self.validation += map(self._passage, held_back)
+        self.training = [
+            *(record for record in drilled if record["drills"] or record.get("complete") is not False),
+            *map(self._passage, (labelled + invented) * _COPIES_OF_LABELLED),
+            *map(self._passage, self._kept(list(self._long_lists(labelled)))),
+        ]
+
+    def _passage(self, record: Record) -> Record:
+        """These are labelled for the shown relations, and of amounts only for money and percentages."""
+        known = self._known(with_directors({**record, "unannotated": ["amount", *self.on_request]}))
+        return {**known, "references": record["references"]}
+
+    def _long_lists(self, labelled: list[Record]) -> Iterator[Record]:
+        """Few annotated sentences list more than four names, so a model learns to stop there."""
+        names = defaultdict(set)
+        for entity in (entity for record in labelled for entity in record["entities"]):
+            if re.fullmatch(r"[A-Z][a-z]+ [A-Z][a-z]+", entity["text"]):
+                names[entity["label"]].add(entity["text"])
+        for mark, label in ("P", "person"), ("O", "organization"):
+            for pattern in table("lists")[label] * _LISTS_PER_PATTERN:
+                drawn = self._draw.sample(sorted(names[label]), self._draw.randint(3, _LONGEST_LIST))
+                marks = [f"{mark}{10 + number}" for number in range(len(drawn))]
+                *others, last = (f"[{name}|{own}]" for name, own in zip(drawn, marks, strict=True))
+                company = f"[{self._draw.choice(sorted(names['organization'] - set(drawn)))}|O1]"
+                yield parse_invented(
+                    pattern.format(names=f"{', '.join(others)} and {last}", ALL=",".join(marks), company=company)
+                )
 
     def _kept(self, records: list[Record]) -> list[Record]:
         return [record for record in records if self._held_out.isdisjoint(t["label"] for t in record["relations"])]
@@ -96,17 +154,24 @@ class Corpus:
         for triple in (triple for sentence in wikipedia for triple in sentence["relations"]):
             for side, counts in seen[triple["label"]].items():
                 counts[triple[side]["label"]] += 1
-        relations = {
+        relations: dict[str, dict[str, Any]] = {
             label: {
                 side: [kind for kind, count in counts.items() if count >= _RAREST_TYPE_SHARE * counts.total()]
                 for side, counts in sides.items()
             }
             for label, sides in seen.items()
         }
-        for label, settings in table("labels")["relations"].items():
-            relations[label] = {key: value for key, value in settings.items() if key not in ("from", "open")}
+        shared = table("labels")
+        for label, settings in shared["relations"].items():
+            relations[label] = {key: value for key, value in settings.items() if key not in ("from", "open")} | {
+                "statuses": {name: {"questions": [shared["statuses"][name]]} for name in settings.get("statuses", ())},
+                "qualifiers": {name: shared["qualifiers"][name] for name in settings.get("qualifiers", ())},
+            }
         return {
-            "entities": {label: {"questions": [question]} for label, question in table("labels")["entities"].items()},
+            "entities": {
+                label: {"questions": [question], "reference_questions": shared["references"].get(label, [])}
+                for label, question in shared["entities"].items()
+            },
             "relations": {
                 label: {
                     "name": label,
@@ -135,7 +200,7 @@ class Corpus:
         """A sentence that states nothing is a "no" for every label. The others are labelled for the shown ones."""
         unannotated = ["amount", *(self.on_request if record["relations"] else ())]
         entities = [span for span in record["spans"] if span["label"]]
-        return self._known({**record, "entities": entities, "unannotated": unannotated})
+        return self._known(with_directors({**record, "entities": entities, "unannotated": unannotated}))
 
     def _tails(self, labels: Collection[str]) -> dict[str, Collection[str]]:
         """What to ask of a sentence that is annotated for `labels`, with the tails' types where they are known."""
