@@ -15,6 +15,7 @@ from .document import make_document, tidy, web_encoding
 from .html_blocks import read_markup
 
 MAX_PARTS = 1_000
+MAX_HEADER_LENGTH = 100_000
 
 _QUOTE_MARKS = re.compile(r"(?:> ?)*")
 # A list item, a signature's rule, or a header of a quoted mail.
@@ -29,11 +30,24 @@ class Attachment(NamedTuple):
     encoding: str | None
 
 
+def _parse_header(name: str, value: str) -> Any:
+    # Python takes a time that grows with the square of a header's length.
+    if len(value) > MAX_HEADER_LENGTH:
+        raise InputError(f"the header {name} is longer than the limit of {MAX_HEADER_LENGTH:,} characters")
+    try:
+        return policy.default.header_factory(name, value.strip())
+    except (IndexError, AttributeError, ValueError, OverflowError):
+        raise InputError(f"the mail is damaged: its header {name} cannot be read") from None
+
+
+_POLICY = policy.default.clone(header_factory=_parse_header)
+
+
 def read_mail(content: bytes, encoding: str) -> tuple[Record, list[Attachment]]:
     if kind := describe_binary(content[:512]):
         raise InputError(f"not an e-mail: it is {kind}.")
     try:
-        message = message_from_bytes(content.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
+        message = message_from_bytes(content.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=_POLICY)
         if not any(name in message for name in ("From", "To", "Subject", "Content-Type")):
             raise InputError("not an e-mail: it has no sender, subject or other header")
         return _read_message(message, encoding)
@@ -56,6 +70,8 @@ def _read_message(message: Any, encoding: str) -> tuple[Record, list[Attachment]
             blocks += read_markup(text) if kind == "text/html" else _plain_blocks(text, part)
         else:
             attachments.append(_attachment(part, len(attachments) + 1, charset))
+    if not any(blocks) and not attachments:
+        raise InputError("the mail has no text")
     sent = getattr(message.get("Date"), "datetime", None)
     return make_document(blocks, subject, sent), attachments
 

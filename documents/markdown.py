@@ -14,11 +14,11 @@ from .html_blocks import blocks_of, parse_html, remove_unseen
 
 _MAX_DEPTH = 100
 _FOOTNOTE_MARK = re.compile(r"\[\^[\w-]{1,40}\]:?")
-_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n(.{0,20000}?)\r?\n(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 
 
 def read_markdown(content: bytes, encoding: str) -> Record:
-    fields, source = _split_front_matter(decode_bytes(content, encoding))
+    fields, source = _split_front_matter(re.sub(r"\r\n?", "\n", decode_bytes(content, encoding)))
     # This preset has GitHub's tables and struck-out text.
     parser = MarkdownIt("js-default", {"html": True, "maxNesting": _MAX_DEPTH})
     tokens = parser.parse(_FOOTNOTE_MARK.sub("", source))

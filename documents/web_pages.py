@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from copy import deepcopy
 from typing import Any
 
 from lxml import html
@@ -31,7 +32,8 @@ _ABOUT_PEOPLE = re.compile(
     r"(?:\W+(?:and|of|board|directors|team|members|directory))*\W*",
     re.IGNORECASE,
 )
-_MENUS = "//nav | //*[@role='navigation']"
+_BESIDE = re.compile(r"(?<!\S)(?:site-)?(?:comments|footer|masthead|menu|related|sidebar)", re.IGNORECASE)
+_MENUS = "//*[self::nav or @role='navigation']"
 _LINKS_AWAY = "//a[@href][not(starts-with(@href, '#'))]"
 _TAGS_OF_TRAFILATURA = {"head": "h2", "list": "ul", "item": "li", "row": "tr", "cell": "td", "lb": "br", "quote": "div"}
 
@@ -65,10 +67,11 @@ def read_web_page(content: bytes, encoding: str) -> Record:
         raise InputError(
             "the page has no text. If a script writes it, save the page from a browser, or print it to PDF."
         )
-    about_people = any(_ABOUT_PEOPLE.fullmatch(name[:100]) for name in (headline, *re.split(r" [-|–—·] ", title or "")))
+    title_parts = [] if says_article else re.split(r" [-|–—·] ", title or "")
+    about_people = any(_ABOUT_PEOPLE.fullmatch(name[:100]) for name in (headline, *title_parts))
     if (says_article or is_site) and not about_people:
         article = _find_article(page)
-        if _is_prose(article) and (says_article or _size(article) >= _MIN_ARTICLE_IN_PAGE * _size_without_links(page)):
+        if _is_prose(article) and (says_article or _size(article) >= _MIN_ARTICLE_IN_PAGE * _own_size(page)):
             blocks = article if headline in article else [headline, *article]
     return make_document(blocks, title or headline, date, url)
 
@@ -99,7 +102,7 @@ def _meta_fields(page: html.HtmlElement) -> dict[str, str]:
 def _has_menus(page: html.HtmlElement) -> bool:
     """Whether the page belongs to a site. A filing, or a report saved as HTML, has nothing around it to cut away."""
     in_links = sum(len(link.text_content().strip()) for link in page.xpath(_LINKS_AWAY))
-    has_parts = bool(page.xpath(f"{_MENUS} | //article | //aside"))
+    has_parts = any(map(page.xpath, (_MENUS, "//article", "//aside")))
     return has_parts or in_links > _MIN_LINKS_IN_SITE * len(tidy(page.text_content()))
 
 
@@ -107,7 +110,7 @@ def _find_article(page: html.HtmlElement) -> list[str]:
     options = Extractor(fast=True, comments=False)
     # Below this size it would fall back on the whole page, though a news flash is an article too.
     options.min_extracted_size = 1
-    found: Any = bare_extraction(page, options=options)
+    found: Any = bare_extraction(deepcopy(page), options=options)
     if found is None:
         return []
     for element in found.body.iter():
@@ -124,7 +127,13 @@ def _size(blocks: list[str]) -> int:
     return sum(map(len, blocks))
 
 
-def _size_without_links(page: html.HtmlElement) -> int:
-    """The page's own text: what is left without its links and without what it marks as beside the point."""
-    outside = "not(ancestor::a or ancestor::aside or ancestor::footer)"
-    return sum(len(text.strip()) for text in page.xpath(f"//text()[{outside}]", smart_strings=False))
+def _own_size(page: html.HtmlElement) -> int:
+    """The size of the page without its links, and without what its markup puts beside the point."""
+    headed = page.xpath("//article[.//h1]")
+    own = deepcopy(headed[0] if len(headed) == 1 else page)
+    remove(
+        element
+        for element in own.iterdescendants()
+        if element.tag in ("a", "aside", "footer") or _BESIDE.search(f"{element.get('id')} {element.get('class')}")
+    )
+    return _size(blocks_of(own))

@@ -13,6 +13,7 @@ from .headers import column_key as column_key
 from .streams import MAX_ROW_LENGTH, TextFile, encoding_error, too_long
 
 _MAX_HEADER_LENGTH = 1_000_000
+_MAX_LINES_IN_ROW = 1_000_000
 # An unpaired quotation mark has the lines after it read again. This keeps a file full of them from taking hours.
 _MAX_READINGS = 20
 
@@ -30,12 +31,14 @@ def read_csv_rows(path: AnyPath, is_header: HeaderTest, expected: str, encoding:
         for number, line in enumerate(islice(file, MAX_TITLE_LINES), 1):
             line = line[:_MAX_HEADER_LENGTH]
             first = first or line.strip()
-            splits = {mark: next(csv.reader([line], delimiter=mark), []) for mark in separators}
+            splits = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in separators}
             if fitting := [mark for mark, cells in splits.items() if fits_header(cells, is_header)]:
                 separator = max(fitting, key=lambda mark: len(splits[mark]))
                 names = column_names(splits[separator], f"{path}, line {number}")
                 file.strict = False
-                yield from _Body(file, str(path), number, separator, names).rows()
+                # In a table that is typed by hand, a space may follow each separator.
+                spaced = line.count(f"{separator} ") == line.count(separator) > 0
+                yield from _Body(file, str(path), number, separator, names).rows(spaced)
                 return
         raise no_header(f"{path}, line 1", expected, first)
 
@@ -54,10 +57,11 @@ class _Body:
         self.put_back: deque[str] = deque()
         self.taken_length = self.furthest_line = self.lines_reread = 0
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self, spaced: bool) -> Iterator[Row]:
         while True:
             try:
-                cells = next(csv.reader(iter(self._take_line, ""), delimiter=self.separator, strict=True))
+                lines = iter(self._take_line, "")
+                cells = next(csv.reader(lines, delimiter=self.separator, strict=True, skipinitialspace=spaced))
                 problem = self._misfit(cells) or self._swallowed_rows()
             except StopIteration:
                 return
@@ -70,8 +74,8 @@ class _Body:
                 if self.separator == "\t" and not self._misfit(plain := self._split(self.taken[0])):
                     cells, problem = plain, None
             if problem or not is_empty(cells):
-                error_or_none = InputError(problem) if problem else encoding_error("".join(cells), self.file.encoding)
-                yield Row(self.place, error_or_none or dict(zip(self.names, cells, strict=False)))
+                failure = InputError(problem) if problem else encoding_error("".join(cells), self.file.encoding)
+                yield Row(self.place, failure or dict(zip(self.names, cells, strict=False)))
             self.line += len(self.taken)
             self.taken, self.taken_length = [], 0
 
@@ -83,6 +87,8 @@ class _Body:
         line = self.put_back.popleft() if self.put_back else self.file.readline()
         self.taken += [line] if line else []
         self.taken_length += len(line)
+        if len(self.taken) > _MAX_LINES_IN_ROW:
+            raise csv.Error(f"a cell is longer than the limit of {_MAX_LINES_IN_ROW:,} lines")
         if self.taken_length > MAX_ROW_LENGTH:
             raise too_long(self.place, "row", MAX_ROW_LENGTH)
         return line

@@ -67,7 +67,7 @@ def read_parquet_rows(path: AnyPath) -> Iterator[Row]:
             batches = table.iter_batches(batch_size=256)
             for number, row in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1):
                 yield Row(f"{path}, row {number}", with_label_names(row, features))
-    except ArrowException as error:
+    except (ArrowException, UnicodeError, OverflowError) as error:
         raise InputError(f"{path}: {error}") from None
 
 

@@ -13,6 +13,8 @@ from .streams import MAX_ROW_LENGTH, PIECE_LENGTH, Row, TextFile, encoding_error
 
 # Python's own stack gives out at a few hundred levels, in whichever later step first copies or writes the record.
 MAX_DEPTH = 100
+# Parsed, a list or an object takes twenty times the memory of its brackets.
+MAX_BRACKETS = 5_000_000
 
 _NOT_SPACE = re.compile(r"\S")
 # A number or an escape that is cut off may look whole, or wrong, this far before the cut.
@@ -46,6 +48,7 @@ def parse_json_rows(lines: Iterable[str], name: str, start: str = "") -> Iterato
             line = _whole_line(line, pieces, f"{name}, line {number}")
         if line.strip():
             started = True
+            _check_brackets(line, f"{name}, line {number}")
             try:
                 value = _checked(json.loads(line.rstrip()), line, encoding)
             except (ValueError, RecursionError) as error:
@@ -131,6 +134,7 @@ class _Document:
             new.append(piece)
             wanted -= len(piece)
         if new:
+            _check_brackets(self.text[self.position :], f"{self.name}, line {self.line}")
             self.text, self.position = "".join([self.text[self.position :], *new]), 0
         return bool(new)
 
@@ -141,9 +145,20 @@ class _Document:
         self.position = position
 
 
+def _count_brackets(source: str) -> int:
+    return source.count("[") + source.count("{")
+
+
+def _check_brackets(source: str, place: str) -> None:
+    if len(source) > MAX_BRACKETS and _count_brackets(source) > MAX_BRACKETS:
+        raise InputError(
+            f"{place}: the record has more than the limit of {MAX_BRACKETS:,} lists and objects. Split it."
+        )
+
+
 def _checked(value: Any, source: str, encoding: str) -> Any:
     """The value that was parsed from `source`, or the error that takes its place."""
-    if source.count("[") + source.count("{") > MAX_DEPTH and _is_too_deep(value):
+    if _count_brackets(source) > MAX_DEPTH and _is_too_deep(value):
         return _syntax_error(RecursionError())
     return encoding_error(source, encoding) or value
 

@@ -37,4 +37,6 @@ def why_not_text(start: bytes, encoding: str) -> str | None:
     for pattern, wide in _WIDE_ENCODINGS.items():
         if re.match(pattern, start):
             return f"the text is in {wide.upper()}. Save it as UTF-8, or pass --encoding {wide}."
-    return "not a text file: it holds binary data." if b"\x00" in start else None
+    # Exports of fixed width leave NULs in good text, but no other control bytes.
+    is_binary = b"\x00" in start and re.search(rb"^\x00|[\x01-\x08]", start)
+    return "not a text file: it holds binary data." if is_binary else None

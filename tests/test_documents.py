@@ -143,6 +143,15 @@ def test_rows_of_a_pdf_are_blocks_and_raised_numbers_go(read):
     assert blocks(read("a.pdf", drawn(rows + note))) == ["Mira Holt | Norvane", "Ben Cole | Altix", "Altix is in Oslo."]
 
 
+def test_a_page_that_lies_on_its_side_is_read(read):
+    canvas = Canvas(file := io.BytesIO(), (600, 800))
+    canvas.rotate(90)
+    for number, line in enumerate(["News", "", "Mira Holt works for", "Norvane."]):
+        canvas.drawString(70, -200 - 14 * number, line)
+    canvas.save()
+    assert blocks(read("a.pdf", file.getvalue())) == ["News", MIRA]
+
+
 def test_scanned_pages_among_others_are_named(read):
     with pytest.warns(UserWarning, match="a.pdf: skipped pages that are pictures.*: 2"):
         record = read("a.pdf", drawn(column(MIRA), [None]))
@@ -159,6 +168,19 @@ def test_a_web_page_gives_its_article_and_says_where_it_is_from(read):
     record = read("a.html", page.encode("latin-1"))
     assert blocks(record) == ["Café sold", "“AT&T” bought Norvane.", STORY[1], STORY[4]]
     assert (record["title"], record["date"], record["url"]) == ("News", "2024-03-05", "https://example.org/a")
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<article>{0}</article><div><ul>{1}</ul></div>",
+        "<div id='content'>{0}</div><div class='sidebar'><ul>{1}</ul></div>",
+        "<main>{0}</main><footer><ul>{1}</ul></footer>",
+    ],
+)
+def test_a_news_flash_is_not_outweighed_by_the_staff_list(read, layout):
+    page = f"<nav>{MENU}</nav>" + layout.format(f"<h1>New CFO</h1><p>{MIRA} She lives in Oslo.</p>", STAFF * 8)
+    assert blocks(read("a.html", page)) == ["New CFO", f"{MIRA} She lives in Oslo."]
 
 
 @pytest.mark.parametrize("heading", ["Our team", "The minds behind Norvane"])
@@ -224,6 +246,10 @@ def test_a_mail_gives_its_subject_body_and_attachments(read_all):
     assert blocks(inner) == ["Earlier", "Zoë wrote:", MIRA]
 
 
+def test_a_space_after_a_header_changes_nothing(read):
+    assert read("a.eml", SAVERS[".eml"]([MIRA]).replace(b"base64", b"base64 "))["text"] == MIRA
+
+
 def cut_mail():
     mail = new_mail("Cut")
     mail.set_content(MIRA)
@@ -249,6 +275,7 @@ def cut_mail():
         ("a.md", lambda: b"Hi\n\ncaf\xe9", "line 3: not UTF-8"),
         ("a.md", lambda: ">" * 500 + MIRA, "nested"),
         ("a.eml", lambda: MIRA, "not an e-mail"),
+        ("a.eml", lambda: "Subject: " + "a " * 10**6, "limit of 100,000"),
         ("a.eml", cut_mail, "cut off"),
         ("a.rtf", lambda: "{\\rtf1 Hi}", "Save it as .docx"),
         ("a.pptx", lambda: b"PK\x03\x04", ".pptx files are not read"),

@@ -47,6 +47,10 @@ def test_what_a_csv_writer_quotes_is_read_back(read, cells, separator, text_firs
     assert texts(read("a.csv", file.getvalue())) == cells
 
 
+def test_a_space_may_follow_each_separator(read):
+    assert read("a.csv", 'id, text\n1, "Oslo, Norway"\n') == [{"id": "1", "text": "Oslo, Norway"}]
+
+
 @pytest.mark.parametrize("later", ["Plain", '"Quoted, well"', 'Six feet 2"'])
 def test_an_unclosed_quote_costs_its_own_row(read, later):
     rows = [f"{number},Row" for number in range(1, 31)]
@@ -197,3 +201,9 @@ def test_class_labels_in_parquet_give_their_names(tmp_path):
             "one": {"feature": "no_relation", "head": 1},
         }
     ]
+
+
+def test_a_record_of_endless_lists_is_refused(read, monkeypatch):
+    monkeypatch.setattr(json_rows, "MAX_BRACKETS", 1000)
+    for name, start in [("a.json", '[{"a": ['), ("a.jsonl", '{"a": [')]:
+        assert "limit of 1,000 lists" in read(name, start + "[]," * 10**6)[0]["error"]
