@@ -67,7 +67,7 @@ def read_document(content: bytes, suffix: str, place: str, name: str, encoding: 
     attachments = []
     try:
         if suffix in TEXT_SUFFIXES:
-            record = {"text": check_text({"text": decode_bytes(content, encoding)})}
+            record: Record = {"text": check_text({"text": decode_bytes(content, encoding)})}
         elif FORMATS[suffix] is not _MAIL:
             record = FORMATS[suffix].read(content, encoding)
         elif depth < MAX_MAIL_DEPTH:

@@ -21,7 +21,7 @@ _UNSEEN_TAGS = frozenset(
 )
 _HIDING_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _BLOCK_STYLE = re.compile(r"display\s*:\s*block", re.IGNORECASE)
-_NOTE_MARK = re.compile(r"\[\w{1,4}\]|\[[\w ]{1,30}\]|[↑↩¶]\ufe0e?")
+_NOTE_MARK = re.compile(r"\[[\w ]{1,30}\]|[↑↩¶]\ufe0e?")
 _BLANK_LINE = re.compile(r"\n\s*\n")
 
 
@@ -52,8 +52,9 @@ def _is_unseen(element: html.HtmlElement) -> bool:
     if element.tag in _UNSEEN_TAGS:
         return True
     if element.tag == "sup":
-        return element.find(".//a") is not None or bool(_NOTE_MARK.fullmatch(element.text_content().strip()))
-    if element.tag == "a" and element.get("href", "").startswith("#") and _NOTE_MARK.fullmatch(element.text or ""):
+        is_link = element.find(".//a") is not None or (element.getparent().tag == "a" and not element.getparent().text)
+        return is_link or bool(_NOTE_MARK.fullmatch(element.text_content().strip()))
+    if element.tag == "a" and element.get("href", "").startswith("#") and _NOTE_MARK.fullmatch(element.text_content()):
         return True
     # Some pages hide their whole body until a script has run.
     return element.tag != "body" and bool(_HIDING_STYLE.search(element.get("style", "")))

@@ -76,7 +76,7 @@ def _read_message(message: Any, encoding: str) -> tuple[Record, list[Attachment]
     return make_document(blocks, subject, sent), attachments
 
 
-def _shown_parts(part: Any) -> Iterator[EmailMessage]:
+def _shown_parts(part: Any) -> Iterator[Any]:
     """The parts that a mail program shows or offers. Of the versions of a body that is the last, the richest."""
     kind = part.get_content_type()
     if kind in ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"):

@@ -20,6 +20,8 @@ _NOTE_MARK = re.compile(r"(?:(?<=[^\W\d]{3})|(?<=[.,;:)”’\"]))\d{1,3}(?:,\d{
 _BOLD_FONT = re.compile(rb"bold|black|heavy|-medi|cmbx|sfbx", re.IGNORECASE)
 BULLETS = "•◦▪▫■□●○‣⁃∙·➢✓\uf0b7\uf0a7\uf0d8\uf0fc\uf076\x7f"
 LIST_MARK = re.compile(rf"(?:[{BULLETS}*–-]|\(?(?:\d{{1,2}}|[a-z]|[ivx]{{1,4}})[.)]|\[\d{{1,3}}\])(?!\S)")
+# The number of a clause or a footnote is followed by a tab, but is no cell.
+_LEADING_MARK = re.compile(rf"{LIST_MARK.pattern}|\d{{1,3}}(?:\.\d{{1,2}})*\.?")
 
 
 @dataclass(slots=True, eq=False)
@@ -49,10 +51,10 @@ class Line:
 
 
 class _Word(NamedTuple):
-    """`index` is that of its first character in the page."""
+    """`start` is the index of its first character in the page."""
 
     text: str
-    index: int
+    start: int
     left: float
     right: float
     baseline: float
@@ -110,7 +112,7 @@ class PageReader:
         is_shown = turn % 90 or (xs[0] < right and left < xs[1] and ys[0] <= baseline <= ys[1] + size)
         if not is_shown or not (text := _join(words, size, baseline)):
             return None
-        bold = all(self._is_bold(words[index].index) for index in (0, len(words) // 2, -1))
+        bold = all(self._is_bold(words[index].start) for index in (0, len(words) // 2, -1))
         return Line(text, left, right, baseline - ys[0], (ys[1] - ys[0]) or 1, words[0].right - left, size, bold, turn)
 
     def _type(self, index: int) -> tuple[float, int]:
@@ -148,7 +150,7 @@ def _join(words: list[_Word], size: float, baseline: float) -> str:
         is_raised = word.baseline < baseline - 0.2 * size and word.size < 0.9 * size
         if is_raised and _RAISED_MARK.fullmatch(word.text):
             continue
-        if gap > widest_space and not (len(pieces) == 1 and LIST_MARK.fullmatch(pieces[0])):
+        if gap > widest_space and not (len(pieces) == 1 and _LEADING_MARK.fullmatch(pieces[0])):
             pieces.append(CELL_BREAK)
         elif abs(gap) > 0.1 * size or word.text[0].isalnum():
             pieces.append(" ")

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from .document import SENTENCE_END
+from .document import CELL_BREAK, SENTENCE_END
 from .pdf_lines import BULLETS, LIST_MARK, Line
 
 # No heading or list item ends like this.
@@ -198,7 +198,8 @@ def _starts_item(block: Block, line: Line) -> bool:
 def _runs_on(last: Line, line: Line) -> bool:
     """Whether the words themselves show that a sentence goes on."""
     starts_small = line.text[0].islower() and not _NO_CONTINUATION.match(line.text) and not LIST_MARK.match(line.text)
-    return not last.is_row and (starts_small or bool(_UNFINISHED.search(last.text[-10:])))
+    may_wrap = not last.is_row or len(last.text.rpartition(CELL_BREAK)[2].split()) > 3
+    return may_wrap and (starts_small or bool(_UNFINISHED.search(last.text[-10:])))
 
 
 def _is_below(line: Line, above: Line) -> bool:

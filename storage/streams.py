@@ -125,7 +125,7 @@ def open_bytes(path: AnyPath) -> Iterator[Any]:
     opener: Any = gzip.open if str(path).lower().endswith(".gz") else open
     try:
         if str(path) == "-":
-            yield sys.stdin.buffer if hasattr(sys.stdin.buffer, "peek") else io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
+            yield sys.stdin.buffer if hasattr(sys.stdin.buffer, "peek") else io.BufferedReader(sys.stdin.buffer)
         else:
             with opener(path, "rb") as file:
                 yield file

@@ -152,6 +152,11 @@ def test_a_page_that_lies_on_its_side_is_read(read):
     assert blocks(read("a.pdf", file.getvalue())) == ["News", MIRA]
 
 
+def test_a_numbered_clause_is_no_row(read):
+    lines = [(70, 200, "1.1"), (120, 200, "The parties to this contract agree that Mira"), (120, 212, "Holt is paid.")]
+    assert blocks(read("a.pdf", drawn(lines))) == ["1.1 The parties to this contract agree that Mira Holt is paid."]
+
+
 def test_scanned_pages_among_others_are_named(read):
     with pytest.warns(UserWarning, match="a.pdf: skipped pages that are pictures.*: 2"):
         record = read("a.pdf", drawn(column(MIRA), [None]))
