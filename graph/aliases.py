@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from mrc_ere.names_mrc_ere import Words, words_of
 from mrc_ere.records_mrc_ere import InputError, located
+from mrc_ere.references_mrc_ere import Words, words_of
 from mrc_ere.schema_mrc_ere import line_of, parse_yaml
 from mrc_ere.storage.csv_files import column_key, read_csv_rows
 from mrc_ere.storage.files import CSV_SUFFIXES, AnyPath, read_text, suffix_of

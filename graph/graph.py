@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from mrc_ere.names_mrc_ere import fullness, is_pronoun
 from mrc_ere.records_mrc_ere import Record
+from mrc_ere.references_mrc_ere import fullness, is_pronoun
 from mrc_ere.storage.files import AnyPath
 
 from .aliases import Aliases, read_aliases

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 
 import regex
 
-from mrc_ere.names_mrc_ere import kind_of_name, words_of
 from mrc_ere.records_mrc_ere import InputError
+from mrc_ere.references_mrc_ere import kind_of_name, words_of
 
 from .elements import Node
 from .names import key_of

@@ -4,7 +4,8 @@ from functools import cache, lru_cache
 
 import regex
 
-from mrc_ere.names_mrc_ere import (
+from mrc_ere.records_mrc_ere import Label, Span
+from mrc_ere.references_mrc_ere import (
     LEGAL_FORMS,
     PRONOUNS,
     Words,
@@ -13,7 +14,6 @@ from mrc_ere.names_mrc_ere import (
     without_legal_form,
     words_of,
 )
-from mrc_ere.records_mrc_ere import Label, Span
 
 from .places import country_code
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import regex
 
-from mrc_ere.names_mrc_ere import kind_of_name, words_of
 from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.references_mrc_ere import kind_of_name, words_of
 from mrc_ere.schema_mrc_ere import label_words
 
 from .elements import holds

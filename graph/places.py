@@ -5,7 +5,7 @@ from functools import cache
 
 import regex
 
-from mrc_ere.names_mrc_ere import Words, words_of
+from mrc_ere.references_mrc_ere import Words, words_of
 
 # Codes from the country down, such as ("US", "US-TX").
 Region = tuple[str, ...]

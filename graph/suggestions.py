@@ -6,7 +6,15 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from mrc_ere.names_mrc_ere import GENERATIONS, LINKING_WORDS, Words, initials_of, is_in_capitals, kind_of_name, words_of
+from mrc_ere.references_mrc_ere import (
+    GENERATIONS,
+    LINKING_WORDS,
+    Words,
+    initials_of,
+    is_in_capitals,
+    kind_of_name,
+    words_of,
+)
 
 from .elements import Node
 from .facts import FactIndex

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from mrc_ere.names_mrc_ere import Words, is_pronoun, kind_of_name, words_of
 from mrc_ere.records_mrc_ere import Label, Record, Span
-from mrc_ere.references_mrc_ere import fullest_name, merge_names
+from mrc_ere.references_mrc_ere import Words, fullest_name, is_pronoun, kind_of_name, merge_names, words_of
 
 from .aliases import Aliases
 from .names import identifies, key_of
