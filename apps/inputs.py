@@ -42,11 +42,15 @@ class InputChecker:
         """Drop earlier annotations, and rename a field of the user's own that has the name of a result's field."""
         record = {}
         for name, value in fields.items():
-            if name not in (*_RESULT_LISTS, "complete", "error") or (self._given_for and name == "entities"):
+            if name not in (*_RESULT_LISTS, "complete", "error") or self._is_given(name, fields):
                 record[name] = value
             elif not _is_annotation(name, fields):
                 record[self._rename(name, fields)] = value
         return record
+
+    def _is_given(self, name: str, fields: Mapping[str, Any]) -> bool:
+        """Given entities stay, and so does the mark that they are not all."""
+        return bool(self._given_for) and (name == "entities" or (name == "complete" and _is_annotation(name, fields)))
 
     def _rename(self, name: str, fields: Mapping[str, Any]) -> str:
         renamed = f"original_{name}"

@@ -73,7 +73,8 @@ def load_pipeline(options: Namespace, **defaults: Any) -> "RelationExtractionPip
     schema = _with_questions(options.schema, options.ask) if options.ask else options.schema
     if options.device != "auto":
         defaults.setdefault("device", options.device)
-    return load(options.model, options.precision, schema=schema, threshold=options.threshold, **defaults)
+    defaults |= {"threshold": options.threshold, "resolve": options.resolve, "check_language": not options.any_language}
+    return load(options.model, options.precision, schema=schema, **defaults)
 
 
 def _with_questions(schema_file: str | None, asked: list[str]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 import datetime
 import json
+import shutil
 import subprocess
 import sys
 
@@ -68,6 +69,25 @@ def test_a_bad_input_leaves_an_error_record_in_its_place(extract_from, tmp_path)
     assert status == 1 and "a.jsonl, line 1: not valid JSON" in error and "b.txt, line 1: not UTF-8" in error
     assert [(r.get("id"), "error" in r) for r in records] == [(None, True), (2, True), (None, False), ("b.txt", True)]
     assert not list(tmp_path.glob("*.partial"))
+
+
+def test_a_text_in_another_language_is_reported_like_an_unreadable_one(run, checkpoint, tmp_path):
+    model = shutil.copytree(checkpoint, tmp_path / "model", ignore=shutil.ignore_patterns("checkpoint-*"))
+    config = json.loads((model / "config.json").read_text())
+    (model / "config.json").write_text(json.dumps({**config, "languages": ["en"]}))
+    rows = [{"id": "de", "text": "Mira Holt arbeitet seit 2019 bei Norvane in Hamburg."}, {"id": "en", "text": MIRA}]
+    flags = ["extract", write_jsonl(tmp_path / "a.jsonl", rows), "--model", model, "--precision", "fp32"]
+    status, out, error = run(*flags)
+    assert status == 1 and "input 1 (de): the text is in German" in error and "1 of the inputs" in error
+    assert [triples(json.loads(line)) for line in out.splitlines()] == [set(), FACT]
+    assert run(*flags, "--any-language")[0] == 0
+
+
+def test_the_model_flags_reach_the_pipeline(run, extract, monkeypatch):
+    passed = {}
+    monkeypatch.setattr("mrc_ere.default_model.loading.load", lambda *_, **options: passed.update(options) or extract)
+    run("extract", "--text", MIRA, "--no-resolve", "--any-language", "--device", "cpu")
+    assert passed.items() > {"resolve": False, "check_language": False, "device": "cpu"}.items()
 
 
 def test_given_entities_may_have_a_taggers_labels(extract_from, tmp_path):

@@ -96,10 +96,12 @@ def test_a_job_on_documents_resumes_between_a_mail_and_its_attachment(run, check
     assert (len(records), records[4]["id"], len(records[4]["pages"])) == (8, "d.eml/report.pdf", 2)
 
 
-@pytest.mark.parametrize("changed", ["input", "model", "schema", "options"])
+@pytest.mark.parametrize("changed", ["input", "model", "schema", "options", "--no-resolve", "--any-language"])
 def test_a_changed_job_is_not_resumed(run, interrupted, checkpoint, tmp_path, changed):
     flags = []
-    if changed == "input":
+    if changed.startswith("--"):
+        flags, changed = [changed], "options"
+    elif changed == "input":
         source = tmp_path / "in.jsonl"
         source.write_text(source.read_text().replace("works", "WORKS"))
     elif changed == "model":
