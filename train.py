@@ -53,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         results = folder.train(trainer)
         if model.linker:
             train_linker(model, splits["train"], args.seed)
-            trainer.save_model()
+        folder.save(trainer)
         trainer.create_model_card()
         for split, prefix in ("validation", "eval"), ("test", "test"):
             if split in splits:

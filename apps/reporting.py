@@ -72,9 +72,19 @@ def load_pipeline(options: Namespace, **defaults: Any) -> "RelationExtractionPip
     quiet_libraries()
     schema = _with_questions(options.schema, options.ask) if options.ask else options.schema
     if options.device != "auto":
-        defaults.setdefault("device", options.device)
+        _check_device(options.device)
+    defaults.setdefault("device", options.device)
     defaults |= {"threshold": options.threshold, "resolve": options.resolve, "check_language": not options.any_language}
     return load(options.model, options.precision, schema=schema, **defaults)
+
+
+def _check_device(name: str) -> None:
+    import torch
+
+    try:
+        torch.zeros(1, device=name).item()
+    except (RuntimeError, AssertionError, ImportError):  # Which one depends on the kind of device.
+        raise InputError(f"--device {name} is not available here. Try auto, cpu, cuda or mps.") from None
 
 
 def _with_questions(schema_file: str | None, asked: list[str]) -> dict[str, Any]:

@@ -151,6 +151,8 @@ def test_a_failed_run_keeps_the_earlier_output(run, tmp_path):
         ("extract missing.txt", "missing.txt: no such file"),
         ("extract --text a --model .", ". is no checkpoint"),
         ("extract --text a --model nowhere", "nowhere is no checkpoint"),
+        ("extract --text a --device gpu", "--device gpu is not available"),
+        ("extract --text a --device cuda:99", "--device cuda:99 is not available"),
         ("extract a.jsonl --output a.jsonl", "also the output"),
         ("extract --text a --format neo4j", "--output"),
         ("evaluate missing.json", "missing.json: No such file"),

@@ -88,15 +88,18 @@ class OutputFolder:
                 ) from None
 
     def train(self, trainer: Trainer) -> dict[str, float]:
-        """Train and save the model, and return the run's metrics. An earlier model stays until the new one is whole."""
-        args = self._args
-        if args.should_save and not self._continues:
+        """Train, or resume, and return the run's metrics."""
+        if self._args.should_save and not self._continues:
             _remove(_checkpoints_in(self._path))
         rotate_only_own_checkpoints(trainer)
-        metrics = trainer.train(self.resume_point).metrics
+        return trainer.train(self.resume_point).metrics
+
+    def save(self, trainer: Trainer) -> None:
+        """Save the finished model. An earlier one stays until the new one is whole."""
+        args = self._args
         if args.process_index != 0:
             trainer.save_model(_internal_call=True)
-            return metrics
+            return
         with self._output.folder(self._is_own) as folder:
             trainer.save_model(str(folder), _internal_call=True)
             has_lora = (folder / LORA_STATE_NAME).exists()
@@ -104,7 +107,6 @@ class OutputFolder:
             (self._path / LORA_STATE_NAME).unlink(missing_ok=True)
         if args.push_to_hub:
             trainer.push_to_hub("Model save", revision=args.hub_revision)
-        return metrics
 
     def _is_own(self, path: Path) -> bool:
         if path.name == "README.md":

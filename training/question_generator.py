@@ -123,4 +123,5 @@ def main(argv: Sequence[str]) -> None:
     warnings.filterwarnings("ignore", "Version v4.12.0 introduces", FutureWarning)
     with folder.claimed():
         folder.train(trainer)
+        folder.save(trainer)
     print(f"The generator is in {Path(args.output_dir)}", file=sys.stderr)
