@@ -14,7 +14,10 @@ const DRAWN_OF_ALL = 30;
 
 /** A text as people type it: without case, accents and full stops. */
 function asTyped(text) {
-  return text.normalize("NFKD").replace(/[\p{M}.]/gu, "").toLowerCase();
+  return text
+    .normalize("NFKD")
+    .replace(/[\p{M}.]/gu, "")
+    .toLowerCase();
 }
 
 function byDescending(...measures) {
@@ -100,7 +103,9 @@ class Collection {
       node.typed ??= [node.name, ...node.names].map(asTyped);
       return node.facts.length && node.typed.some(holdsAll);
     });
-    const sources = this.sources.filter((source) => holdsAll((source.typed ??= asTyped(`${source.name} ${source.id ?? ""} ${source.text}`))));
+    const sources = this.sources.filter((source) =>
+      holdsAll((source.typed ??= asTyped(`${source.name} ${source.id ?? ""} ${source.text}`))),
+    );
     const isExact = (node) => Number(node.typed.includes(words.join(" ")));
     return { nodes: nodes.sort(byDescending(isExact, (node) => node.shown.length)), sources };
   }
@@ -108,7 +113,9 @@ class Collection {
 
 /** "since: 2019" for each qualifier of these statements, once. */
 function qualifiersOf(statements) {
-  const written = statements.flatMap(({ qualifiers = {} }) => Object.entries(qualifiers).map((pair) => pair.join(": ")));
+  const written = statements.flatMap(({ qualifiers = {} }) =>
+    Object.entries(qualifiers).map((pair) => pair.join(": ")),
+  );
   return [...new Set(written)];
 }
 

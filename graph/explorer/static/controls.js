@@ -11,17 +11,26 @@ function searchBox(find, onNode, onSource) {
 
   function result(name, note, choose) {
     const content = [element("bdi", {}, name), " ", element("small", {}, note)];
-    return element("div", {}, button(content, () => ((results.hidden = true), (input.value = ""), choose())));
+    const closeAndChoose = () => {
+      results.hidden = true;
+      input.value = "";
+      choose();
+    };
+    return element("div", {}, button(content, closeAndChoose));
   }
 
   function suggest() {
     const { nodes, sources } = find(input.value);
-    const nodeResult = (node) => result(node.name, separated(node.type, counted(node.shown.length, "fact")), () => onNode(node));
+    const nodeResult = (node) =>
+      result(node.name, separated(node.type, counted(node.shown.length, "fact")), () => onNode(node));
     const sourceResult = (source) => result(source.name, source.date, () => onSource(source));
     const section = (items, noun, render) =>
       items.length > 0 && [element("p", {}, counted(items.length, noun)), longList(items, render, NAMES_SUGGESTED)];
     const found = [section(nodes, "name", nodeResult), section(sources, "document", sourceResult)];
-    fill(results, found.some(Boolean) ? found : element("p", { role: "status" }, "No name or document has these words."));
+    fill(
+      results,
+      found.some(Boolean) ? found : element("p", { role: "status" }, "No name or document has these words."),
+    );
     results.hidden = false;
   }
 
@@ -47,7 +56,10 @@ function searchBox(find, onNode, onSource) {
 
 /** Offers each of the values once. A choice among nothing is hidden. */
 function offer(select, everything, values) {
-  const options = [...new Set(values)].filter(Boolean).sort().map((value) => new Option(value, value));
+  const options = [...new Set(values)]
+    .filter(Boolean)
+    .sort()
+    .map((value) => new Option(value, value));
   fill(select, new Option(everything, ""), options).hidden = options.length === 0;
 }
 
@@ -57,7 +69,13 @@ class ThresholdControl {
     const range = { min: lowest, max: 1, ariaLabel: "Lowest score" };
     this.slider = element("input", { type: "range", step: 0.01, ...range });
     this.field = element("input", { type: "number", step: 0.01, ...range });
-    this.element = element("div", { className: "mrc-score" }, element("span", {}, "Lowest score"), this.slider, this.field);
+    this.element = element(
+      "div",
+      { className: "mrc-score" },
+      element("span", {}, "Lowest score"),
+      this.slider,
+      this.field,
+    );
     this.lowest = lowest;
     this.set(value);
     this.onChange = onChange;

@@ -1,6 +1,6 @@
 // Builds the page's elements. Strings only ever become text nodes, so that no user's text can turn into markup.
 
-/** An element. `properties` are set on it, or become attributes if their name has a hyphen. Empty children are skipped. */
+/** An element. A property with a hyphen in its name becomes an attribute. Empty children are skipped. */
 function element(tag, properties = {}, ...children) {
   const created = document.createElement(tag);
   for (const [name, value] of Object.entries(properties)) {
@@ -35,12 +35,16 @@ function firstFew(texts) {
 /** Two decimals, rounded down, so that a threshold typed from a shown score keeps that statement. */
 function scoreTag(score) {
   if (score == null) return null;
-  return element("span", { className: "mrc-number", title: "Score" }, (Math.floor(score * 100 + 1e-9) / 100).toFixed(2));
+  return element(
+    "span",
+    { className: "mrc-number", title: "Score" },
+    (Math.floor(score * 100 + 1e-9) / 100).toFixed(2),
+  );
 }
 
 const ROWS_AT_A_TIME = 50;
 
-/** A list that renders its rows when they are asked for. It has those `rows`, and `reveal(index)` renders up to one. */
+/** A list that renders its `rows` as they are asked for, by its button or by `reveal(index)`. */
 function longList(items, render, firstRows = ROWS_AT_A_TIME) {
   const rows = element("div");
   const more = button("", () => renderRows(ROWS_AT_A_TIME).querySelector("summary, button")?.focus());

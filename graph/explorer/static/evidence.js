@@ -93,7 +93,10 @@ class Evidence {
     const { source, sentence, page, score, questions } = statement;
     const mark = ([start, end], type) => ({ start, end, wrapper: this.coloured("mark", type) });
     const marks = [mark(statement.head, fact.head.type), mark(statement.tail, fact.tail.type)];
-    const read = button(source.name, () => this.explorer.read(source, sentence), { className: "mrc-link", dir: "auto" });
+    const read = button(source.name, () => this.explorer.read(source, sentence), {
+      className: "mrc-link",
+      dir: "auto",
+    });
     const caption = separated(page && `page ${page}`, source.date, ...qualifiersOf([statement]), scoreTag(score));
     const votes = questions?.map(([question, answer, vote]) =>
       element("li", { dir: "auto" }, question, " ", element("b", {}, answer), " ", scoreTag(vote)),
@@ -117,11 +120,15 @@ class Evidence {
       wrapper.dataset.type = type ?? "";
       if (node) {
         wrapper.classList.add("mrc-named");
-        wrapper.onclick = (event) => (event.stopPropagation(), this.explorer.expand(node));
+        wrapper.onclick = (event) => {
+          event.stopPropagation();
+          this.explorer.expand(node);
+        };
       }
       return { start, end, wrapper };
     });
-    if (sentence) spans.unshift({ start: sentence[0], end: sentence[1], wrapper: element("span", { className: "mrc-cited" }) });
+    if (sentence)
+      spans.unshift({ start: sentence[0], end: sentence[1], wrapper: element("span", { className: "mrc-cited" }) });
     const text = highlighted(source, [start, end], spans, "mrc-text");
     Object.assign(text, { tabIndex: 0, role: "region", ariaLabel: "The text" });
     const turnTo = (offset) => () => {

@@ -26,7 +26,14 @@ class Explorer {
     this.count = element("p", { className: "mrc-count", role: "status" });
     this.rows = element("div");
     this.panel = element("div", { className: "mrc-panel" }, this.heading, this.count, this.rows);
-    const toolbar = element("div", { className: "mrc-toolbar" }, search, this.relation, this.status, this.score.element);
+    const toolbar = element(
+      "div",
+      { className: "mrc-toolbar" },
+      search,
+      this.relation,
+      this.status,
+      this.score.element,
+    );
     const footer = element("div", { className: "mrc-footer" }, this.legend, this.picture.zoomButtons);
     const figure = element("div", { className: "mrc-figure" }, this.picture.element, footer);
     fill(host, element("div", { className: "mrc-explorer" }, element("div", {}, toolbar, figure, this.panel)));
@@ -45,7 +52,11 @@ class Explorer {
     this.collection = new Collection(data ?? NO_DATA);
     this.evidence = new Evidence(this.collection, this);
     const { facts, sources } = this.collection;
-    offer(this.relation, "All relations", facts.map((fact) => fact.relation));
+    offer(
+      this.relation,
+      "All relations",
+      facts.map((fact) => fact.relation),
+    );
     const statuses = facts.some(notableStatus) ? facts.map((fact) => fact.status ?? CURRENT) : [];
     offer(this.status, "Any status", statuses);
     this.collection.filter(this.filters());
@@ -62,7 +73,7 @@ class Explorer {
     this.collection.filter(this.filters());
     this.showFacts();
     for (const fact of opened) this.openRow(fact);
-    this.picture.canvas.ariaBusy = true;
+    this.picture.awaitContent();
     clearTimeout(this.redrawTimer);
     this.redrawTimer = setTimeout(() => this.draw(), REDRAW_DELAY_MS);
   }
@@ -125,10 +136,13 @@ class Explorer {
   // Showing a view.
 
   show(view) {
-    const sameGround = (view.centres && view.centres[0] === this.view?.centres?.[0]) || (view.source && view.source === this.view?.source);
-    if (!sameGround) this.picture.forgetLayout();
+    // A picture that is only expanded keeps its layout.
+    const origin = view.source ?? view.centres?.[0] ?? this.collection;
+    if (origin !== this.origin) this.picture.forgetLayout();
+    this.origin = origin;
     this.view = view;
-    this.magnitude = 1;
+    // A document is drawn whole. Of anything else, a phone has room for less.
+    this.magnitude = !view.source && matchMedia("(max-width: 500px)").matches ? 0.5 : 1;
     this.picture.select(null);
     this.showHeading();
     this.showFacts();
@@ -137,25 +151,29 @@ class Explorer {
   }
 
   showHeading() {
+    const steps = this.earlierViews.length;
+    const back = button("Back", () => this.goBack(1));
+    const start = steps > 1 && button("Start", () => this.goBack(steps));
+    fill(this.heading, steps > 0 && element("p", { className: "mrc-buttons" }, back, start), this.introduction());
+  }
+
+  introduction() {
     const { source, sentence, centres } = this.view;
     const title = (text) => element("h2", { tabIndex: -1, dir: "auto" }, text);
     const note = (...parts) => parts.some(Boolean) && element("p", { className: "mrc-note" }, separated(...parts));
-    const steps = this.earlierViews.length;
-    const ways = [steps > 0 && button("Back", () => this.goBack(1)), steps > 1 && button("Start", () => this.goBack(steps))];
-    fill(this.heading, steps > 0 && element("p", { className: "mrc-buttons" }, ways));
-    const add = (...parts) => this.heading.append(element("div", {}, parts));
     if (source) {
       const error = source.error && element("p", { className: "mrc-error" }, source.error);
-      add(title(source.name), note(source.date), addressOf(source), error, source.text && this.evidence.text(source, sentence));
-    } else if (centres) {
+      const text = source.text && this.evidence.text(source, sentence);
+      return [title(source.name), note(source.date), addressOf(source), error, text];
+    }
+    if (centres) {
       const [node, ...others] = [...centres].reverse();
       const alsoWritten = node.names.length > 0 && `also written ${node.names.join("; ")}`;
-      const neighbours = others.length > 0 && `with ${others.map(({ name }) => name).join("; ")}`;
-      const alone = others.length > 0 && button("Show it alone", () => this.go({ centres: [node] }), { className: "mrc-link" });
-      add(title(node.name), note(node.type, alsoWritten), note(neighbours, alone));
-    } else if (this.collection.sources.length) {
-      add(title("All documents"), this.documentIndex());
+      const alone = button("Show it alone", () => this.go({ centres: [node] }), { className: "mrc-link" });
+      const company = others.length > 0 && note(`with ${others.map(({ name }) => name).join("; ")}`, alone);
+      return [title(node.name), note(node.type, alsoWritten), company];
     }
+    return this.collection.sources.length > 0 && [title("All documents"), this.documentIndex()];
   }
 
   documentIndex() {
@@ -199,7 +217,13 @@ class Explorer {
         const lines = values.get(node).map((fact) => valueLine(fact, this.statementsOf(fact)));
         const unseen = node.links - node.shown.filter((fact) => links.has(fact)).length;
         // Grey tells no type, so a grey node names its own.
-        return { node, colour, unseen, central: centres.includes(node), lines: colour || !node.type ? lines : [node.type, ...lines] };
+        return {
+          node,
+          colour,
+          unseen,
+          central: centres.includes(node),
+          lines: colour || !node.type ? lines : [node.type, ...lines],
+        };
       }),
       links: [...links].map((fact) => ({ fact, lines: qualifiersOf(this.statementsOf(fact)) })),
     });
@@ -210,7 +234,12 @@ class Explorer {
   /** The facts that are written on a node: those that the list holds, and the best attested, first. */
   valuesOn(node, listed) {
     const values = node.shown.filter((fact) => fact.owner === node && this.statementsOf(fact).length);
-    return values.sort(byDescending((fact) => Number(listed.has(fact)), (fact) => fact.documents));
+    return values.sort(
+      byDescending(
+        (fact) => Number(listed.has(fact)),
+        (fact) => fact.documents,
+      ),
+    );
   }
 
   showLegend(nodes, inPicture) {
@@ -222,12 +251,16 @@ class Explorer {
       this.legend.querySelector("button")?.focus();
     };
     const part = `The picture has ${inPicture} of ${counted(this.listed.length, "fact")}. `;
-    const way = this.drawn.length < MOST_DRAWN ? button("Draw more", drawMore, { className: "mrc-link" }) : "Search or filter to see others.";
+    const way =
+      this.drawn.length < MOST_DRAWN
+        ? button("Draw more", drawMore, { className: "mrc-link" })
+        : "Search or filter to see others.";
     fill(
       this.legend,
       types.map((type) => this.evidence.coloured("span", type, type)),
       nodes.length > 0 && element("span", {}, "Choose a name to expand it, or an arrow for its sentences."),
-      this.picture.content.nodes.some(({ unseen }) => unseen) && element("span", {}, "(+2) counts arrows that are not drawn."),
+      this.picture.content.nodes.some(({ unseen }) => unseen) &&
+        element("span", {}, "(+2) counts arrows that are not drawn."),
       inPicture < this.listed.length && element("span", {}, part, way),
     );
   }

@@ -79,9 +79,15 @@ class Picture {
     this.positions = {};
   }
 
+  /** The picture counts as busy until its next content is drawn. */
+  awaitContent() {
+    this.canvas.ariaBusy = this.awaitsContent = true;
+  }
+
   /** `nodes` are `{node, lines, colour, unseen, central}`, and `links` are `{fact, lines}`. */
   draw(content) {
     this.content = content;
+    this.awaitsContent = false;
     // The library cannot abandon a layout, so this content waits for its end.
     if (this.beingLaidOut) return;
     this.items.clear();
@@ -95,7 +101,8 @@ class Picture {
     const needsLayout = boxes.some(({ id }) => !this.positions[id]);
     for (const box of boxes) Object.assign(box, this.positions[box.id]);
     this.canvas.ariaBusy = true;
-    this.network.setData({ nodes: boxes, edges: this.arrows });
+    this.drawnBoxes = new vis.DataSet(boxes);
+    this.network.setData({ nodes: this.drawnBoxes, edges: this.arrows });
     if (!needsLayout) return this.settle(this.boxes());
     this.beingLaidOut = content;
     this.network.setOptions({ physics: { enabled: true } });
@@ -148,7 +155,7 @@ class Picture {
   boxes() {
     // The library measures a label when it draws it.
     this.network.redraw();
-    return Object.keys(this.network.getPositions()).map((id) => {
+    return this.drawnBoxes.getIds().map((id) => {
       const { left, right, top, bottom } = this.network.getBoundingBox(id);
       return { id, ...this.network.getPosition(id), width: right - left, height: bottom - top };
     });
@@ -177,16 +184,18 @@ class Picture {
   settle(boxes) {
     this.place(boxes);
     this.fit();
-    this.canvas.ariaBusy = false;
+    this.canvas.ariaBusy = this.awaitsContent;
   }
 
   place(boxes) {
     const byId = new Map(boxes.map((box) => [box.id, box]));
-    spaceOut(boxes, this.arrows.map(({ from, to }) => [byId.get(from), byId.get(to)]));
-    for (const { id, x, y } of boxes) {
-      this.positions[id] = { x, y };
-      this.network.moveNode(id, x, y);
-    }
+    spaceOut(
+      boxes,
+      this.arrows.map(({ from, to }) => [byId.get(from), byId.get(to)]),
+    );
+    for (const { id, x, y } of boxes) this.positions[id] = { x, y };
+    // All at once, since the library redraws the whole picture for each `moveNode`.
+    this.drawnBoxes.update(boxes.map(({ id, x, y }) => ({ id, x, y })));
     this.select(this.selected);
   }
 
@@ -198,7 +207,8 @@ class Picture {
     this.network.setSelection({ nodes: [id], edges: fact.owner ? [] : [`to ${id}`, `from ${id}`] });
     const position = this.network.getPosition(id);
     const { x, y } = this.network.canvasToDOM(position);
-    if (x < 0 || y < 0 || x > this.canvas.clientWidth || y > this.canvas.clientHeight) this.network.moveTo({ position });
+    if (x < 0 || y < 0 || x > this.canvas.clientWidth || y > this.canvas.clientHeight)
+      this.network.moveTo({ position });
   }
 
   fit() {

@@ -47,7 +47,11 @@ function stepOffLines(boxes, lines) {
       if (box !== from && box !== to && ahead > 0 && ahead < length && Math.abs(aside) < reach) {
         // The box and the line each give way by half.
         const step = ((reach - Math.abs(aside)) / 2 + 1) * (aside < 0 ? -1 : 1);
-        for (const [mover, sign] of [[box, 1], [from, -1], [to, -1]]) {
+        for (const [mover, sign] of [
+          [box, 1],
+          [from, -1],
+          [to, -1],
+        ]) {
           mover.x -= along.y * step * sign;
           mover.y += along.x * step * sign;
         }
