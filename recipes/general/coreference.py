@@ -11,15 +11,16 @@ from typing import NamedTuple
 from mrc_ere.records_mrc_ere import Record
 from mrc_ere.storage.files import read_text
 
-_GUM_BRACKET = re.compile(r"\((?P<opened>\d+)[^()]*(?P<single>\))?|(?P<closed>\d+)\)")
+_GUM_BRACKET = re.compile(r"\((?P<opened>\d+)-(?P<type>\w+)[^()]*(?P<single>\))?|(?P<closed>\d+)\)")
 _TNE_TEXTS = 500
 
 
 class Passage(NamedTuple):
-    """A text, and the cluster of each annotated span by its offsets."""
+    """A text, and the cluster of each annotated span by its offsets. `types` has each cluster's, if known."""
 
     text: str
     clusters: dict[tuple[int, int], int]
+    types: dict[int, str] | None = None
 
 
 def gap_rows(data: Path, split: str) -> list[dict[str, str]]:
@@ -55,7 +56,7 @@ def read_gum(data: Path, held_out: bool) -> Iterator[Passage]:
 
 
 def _parse_gum(document: str) -> Passage:
-    text, clusters, open_at = "", {}, dict[str, list[int]]()
+    text, clusters, types, open_at = "", {}, {}, dict[str, list[int]]()
     joined = range(0)
     for line in document.splitlines()[1:]:
         if line == "# newpar" and text:
@@ -73,10 +74,11 @@ def _parse_gum(document: str) -> Passage:
             for bracket in _GUM_BRACKET.finditer("".join(re.findall(r"(?:^|\|)Entity=([^|]*)", notes))):
                 if bracket["opened"]:
                     open_at.setdefault(bracket["opened"], []).append(start)
+                    types[int(bracket["opened"])] = bracket["type"]
                 if cluster := bracket["closed"] or (bracket["single"] and bracket["opened"]):
                     clusters[open_at[cluster].pop(), len(text)] = int(cluster)
             text += "" if "SpaceAfter=No" in notes or int(number) in joined else " "
-    return Passage(text, clusters)
+    return Passage(text, clusters, types)
 
 
 def cluster_of(passage: Passage, mention: Record) -> int | None:
