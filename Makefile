@@ -3,18 +3,25 @@ BIN := .venv/bin
 
 .PHONY: demo install test
 
-demo: install
+demo: .venv/runs
 	@$(BIN)/mrc-ere extract --format table \
-		--text "Mira Holt, a spokeswoman for Norvane Corp., flew home on Friday." \
+		--text "Mira Holt, a spokeswoman for Norvane Corp., flew home on Friday. She lives in Oslo." \
 		--text "Seattle-based Kestrel Airways said its president, Tomas Berg, would retire." \
-		--text "Altix, which Omar Reyes founded in 1998, was bought by Bluefield Labs."
+		--text "Bluefield Labs agreed to buy Altix for \$$40 million."
 
 install: .venv/installed
 
+# The package and what it needs to run, with the torch that development uses.
+.venv/runs: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable . $$(grep -o 'torch==[0-9.]*' pyproject.toml)
+	@touch $@
+
+# The same, with every extra and the tools for testing.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
-	@touch $@
+	@touch $@ .venv/runs
 
 # mypy takes a package's name from its folder, so it reads the sources through a link.
 test: install

@@ -19,6 +19,7 @@ from mrc_ere.storage.files import (
     read_parquet_rows,
     suffix_of,
 )
+from mrc_ere.storage.results import result_format
 from mrc_ere.storage.streams import decode, open_bytes
 from mrc_ere.storage.tables import TABLE_SUFFIXES, read_table_rows
 
@@ -62,8 +63,13 @@ class SourceOpener:
         files = files_in(folder)
         companions = {text_file_of(file) for file in files if suffix_of(file) == ".ann"}
         is_brat = bool(companions) or self._format == "brat"
+        # A table or a set of tasks that was made from records repeats their facts, unless it is all that is there.
+        sources = set() if is_brat else set(filter(self._holds_annotations, files))
+        derived = {file for file in sources if result_format(file) not in (None, "jsonl")}
         for file in files:
-            if suffix_of(file) == ".ann" if is_brat else self._holds_annotations(file):
+            if file in derived and len(derived) < len(sources):
+                self._omissions[f"file of earlier results (name it to read it): {file}"] += 1
+            elif suffix_of(file) == ".ann" if is_brat else file in sources:
                 yield from self._file(file, file.relative_to(folder))
             elif file not in companions and file.suffix != ".conf":
                 self._omissions[f"file that holds no annotations: {file}"] += 1

@@ -170,3 +170,10 @@ def test_a_mistake_gets_one_message(run, tmp_path, monkeypatch, arguments, messa
     (tmp_path / "bad.yaml").write_text("relations:\n  r:\n    haed: [person]")
     status, _, error = run(*arguments.split())
     assert status == 1 and message in error and error.count("\n") == 1
+
+
+def test_converting_a_folder_does_not_read_its_earlier_table_beside_the_records(run, tmp_path):
+    write_jsonl(tmp_path / "records.jsonl", make_records(1))
+    assert run("convert", tmp_path, "-o", tmp_path / "graph.csv")[0] == 0
+    status, output, errors = run("convert", tmp_path)
+    assert (status, len(output.splitlines())) == (0, 1) and "earlier results" in errors
