@@ -13,6 +13,8 @@ from mrc_ere.storage.csv_files import column_key
 Json = dict[str, Any]
 Offsets = tuple[int, int]
 
+_SHOWN_FIELDS = ("id", "title", "date", "url", "error")
+
 
 def explorer_data(records: Iterable[Record], graph: Graph | None = None) -> Json:
     """The documents, nodes and facts of the records, which refer to each other by index.
@@ -70,7 +72,7 @@ def explorer_data(records: Iterable[Record], graph: Graph | None = None) -> Json
 def _document(record: Record, unnamed: str, node_at: dict[Offsets, int]) -> Json:
     # A table's column may be called "Title", and its empty cell may be NaN, which alone differs from itself.
     fields = {column_key(str(name)): value for name, value in record.items() if value is not None and value == value}
-    about = {name: str(fields[name]).strip() for name in ("id", "title", "date", "url", "error") if name in fields}
+    about = {name: str(value).strip() for name, value in fields.items() if name in _SHOWN_FIELDS}
     mentions = [*record["entities"], *(record.get("references") or [])]
     nodes = [node_at.get((mention["start"], mention["end"])) for mention in mentions]
     # A mention in no relation leads to the node of its referent's other mentions.
