@@ -116,7 +116,10 @@ def career():
     now = {
         "head_reference": she,
         "qualifiers": role,
-        "questions": [{"question": "Who employs her?", "answer": "Altix"}],
+        "questions": [
+            {"question": "Who employs her?", "answer": "Altix"},
+            {"question": "Trace works for back from Altix.", "answer": "She"},
+        ],
     }
     return {
         **{"title": "Holt moves", "url": "https://news.test/holt", "date": "2024-03-01", "pages": [0, 34]},

@@ -10,6 +10,8 @@ from mrc_ere.graph.names import is_value
 from mrc_ere.records_mrc_ere import Record
 from mrc_ere.storage.csv_files import column_key
 
+from .questions import natural_questions
+
 Json = dict[str, Any]
 Offsets = tuple[int, int]
 
@@ -29,7 +31,7 @@ def explorer_data(records: Iterable[Record], graph: Graph | None = None) -> Json
     for record in records:
         documents.setdefault(document_key(record), record)
         for edge, relation in zip(graph.add(record), record["relations"], strict=True):
-            questions[edge.id] = relation.get("questions")
+            questions[edge.id] = natural_questions(relation.get("questions") or [])
 
     facts = graph.facts()
     nodes = {node.id: node for fact in facts for node in (fact.head, fact.tail)}
