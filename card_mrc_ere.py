@@ -12,6 +12,8 @@ from huggingface_hub import CommitInfo, HfApi
 from transformers import Pipeline
 
 from .configuration_mrc_ere import TASK
+from .records_mrc_ere import Record
+from .schema_mrc_ere import Schema
 
 # Written for the card, so that it quotes no training text.
 EXAMPLES = (
@@ -24,10 +26,7 @@ def write_card(extract: Pipeline, folder: str | Path, name: str, examples: Seque
     """Write README.md with the schema, the validation scores, and what the model extracts from `examples`."""
     config, schema = extract.model.config, extract.model.questionnaire.schema
     records = extract(list(examples))
-    found = [
-        [(f"{r['head']['text']} → {r['label']} → {r['tail']['text']}", r["score"]) for r in record["relations"]]
-        for record in records
-    ]
+    found = [[(_in_words(r), r["score"]) for r in record["relations"]] for record in records]
     metadata: dict[str, Any] = {
         "library_name": "transformers",
         "pipeline_tag": "other",
@@ -43,10 +42,6 @@ def write_card(extract: Pipeline, folder: str | Path, name: str, examples: Seque
         metadata["language"] = config.languages
     if "/" in config.base_encoder:
         metadata["base_model"] = config.base_encoder
-
-    def types(labels: Sequence[str | None]) -> str:
-        return ", ".join(label or "any phrase" for label in labels)
-
     sections = [
         f"---\n{yaml.safe_dump(metadata, allow_unicode=True, sort_keys=False)}---",
         f"# {_escape(name)}",
@@ -54,32 +49,75 @@ def write_card(extract: Pipeline, folder: str | Path, name: str, examples: Seque
         f"It is an mrc-ere model with the `{config.reader}` reader on {_escape(config.base_encoder)}.",
         "```python\nfrom transformers import pipeline\n\n"
         f'extract = pipeline("{TASK}", model={name!r}, trust_remote_code=True)\nextract("Your text")\n```',
-        "## Schema",
-        _table(
-            ["Entity type", "Asked as"], [[label, entity.questions[0]] for label, entity in schema.entities.items()]
-        ),
-        _table(
-            ["Relation", "Head", "Tail", "Asked as"],
-            [[label, types(r.head), types(r.tail), r.questions[0]] for label, r in schema.relations.items()],
-        ),
+        *_schema_sections(schema),
         "## Examples",
         _table(
             ["Text", "Triples"],
             [[text, "; ".join(t for t, _ in triples) or "none"] for text, triples in zip(examples, found, strict=True)],
         ),
+        *_score_sections(config.validation_scores, config.threshold),
     ]
-    if config.validation_scores:
-        measures = ["precision", "recall", "f1"]
-        sections += [
-            "## Scores",
-            "Strict micro scores on the validation data. It also chose the epoch and the threshold "
-            f"({config.threshold:.2f}), so expect somewhat less on new text.",
-            _table(
-                ["", *measures],
-                [[kind, *(f"{100 * row[m]:.1f}" for m in measures)] for kind, row in config.validation_scores.items()],
-            ),
-        ]
     Path(folder, "README.md").write_text("\n\n".join(sections) + "\n", encoding="utf-8")
+
+
+def _in_words(relation: Record) -> str:
+    """A triple with its status and qualifiers, so that a former or planned fact never reads as a plain one."""
+    details = [relation["status"]] if relation.get("status") else []
+    details += [f"{name}: {span['text']}" for name, span in (relation.get("qualifiers") or {}).items()]
+    triple = f"{relation['head']['text']} → {relation['label']} → {relation['tail']['text']}"
+    return f"{triple} ({', '.join(details)})" if details else triple
+
+
+def _schema_sections(schema: Schema) -> list[str]:
+    def types(labels: Sequence[str | None]) -> str:
+        return ", ".join(label or "any phrase" for label in labels)
+
+    entities, relations = schema.entities.items(), schema.relations.items()
+    sections = [
+        "## Schema",
+        _table(["Entity type", "Asked as"], [[label, entity.questions[0]] for label, entity in entities]),
+        _table(
+            ["Relation", "Head", "Tail", "Asked as"],
+            [[label, types(r.head), types(r.tail), r.questions[0]] for label, r in relations],
+        ),
+    ]
+    if references := [[label, e.reference_questions[0]] for label, e in entities if e.reference_questions]:
+        sections += [
+            'Words such as "she" or "the company" are found for these types, and linked to the name that they mean.',
+            _table(["References to", "Asked as"], references),
+        ]
+    rows = [[label, ", ".join(r.statuses), ", ".join(r.qualifiers)] for label, r in relations]
+    if follow_ups := [row for row in rows if any(row[1:])]:
+        sections += [
+            "A triple of these relations gets one of its statuses, and each qualifier that the text states.",
+            _table(["Relation", "Statuses", "Qualifiers"], follow_ups),
+        ]
+    return sections
+
+
+def _score_sections(scores: dict[str, dict[str, float]], threshold: float) -> list[str]:
+    """Only the measures that the validation data could support are in `scores`."""
+    kinds = {kind: scores[kind] for kind in ("entities", "relations") if kind in scores}
+    if not kinds:
+        return []
+    measures = [m for m in ("precision", "recall", "f1") if any(m in row for row in kinds.values())]
+    rows = [[kind, *(f"{100 * row[m]:.1f}" if m in row else "" for m in measures)] for kind, row in kinds.items()]
+    is_partial = any("f1" not in row for row in kinds.values())
+    sections = [
+        "## Scores",
+        f"{'Micro' if is_partial else 'Strict micro'} scores on the validation data, at the threshold {threshold:.2f}. "
+        "That data also guided training, so expect somewhat less on new text.",
+        _table(["", *measures], rows),
+    ]
+    if is_partial:
+        sections.append("The data lists only some of what its texts hold. It cannot show how many results are wrong.")
+    if "relations" not in kinds:
+        sections.append("The data has no relations, so they were not scored.")
+    if follow_ups := scores.get("follow_ups"):
+        names = {"status_accuracy": "status accuracy", "qualifier_f1": "qualifier F1"}
+        shown = ", ".join(f"{names[key]} {100 * follow_ups[key]:.1f}" for key in names if key in follow_ups)
+        sections.append(f"Over the relations that were found: {shown}.")
+    return sections
 
 
 def push_model(

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from transformers import set_seed
 
 from mrc_ere.apps.processes import end_group_at_exit
-from mrc_ere.apps.reporting import quiet_libraries, report_omissions, reporting_errors
+from mrc_ere.apps.reporting import plain_warnings, quiet_libraries, report_omissions, reporting_errors
+from mrc_ere.apps.training_flags import parse_arguments
 from mrc_ere.data_scripts import Omissions, build_dataset
 from mrc_ere.default_model import read_adapter
 from mrc_ere.runtime_mrc_ere import keep_freed_memory
-from mrc_ere.training.arguments import parse_arguments
-from mrc_ere.training.linking import train_linker
+from mrc_ere.training.arguments import switches_of
 from mrc_ere.training.lora import add_lora
 from mrc_ere.training.output_folder import OutputFolder
 from mrc_ere.training.preparation import is_bundled, new_model, read_splits
@@ -20,7 +20,7 @@ from mrc_ere.training.trainer import MrcEreTrainer
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    model_args, data_args, args = parse_arguments(argv)
+    data_args, model_args, args, paper_args = parse_arguments(argv)
     quiet_libraries()
     keep_freed_memory()
     end_group_at_exit()
@@ -31,7 +31,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     splits = read_splits(data_args, args, omissions)
     if args.should_log:
         report_omissions(omissions)
-    model = new_model(splits["train"], model_args.model_name_or_path, data_args.schema, **model_args.switches())
+    switches = switches_of(model_args, paper_args)
+    with plain_warnings(shown=args.should_log):
+        model = new_model(splits["train"], model_args.model_name_or_path, data_args.schema, **switches)
     if model_args.lora_rank:
         add_lora(model, model_args.lora_rank, read_adapter() if is_bundled(model_args.model_name_or_path) else None)
     freeze_layers(model, model_args.frozen_layers)
@@ -42,17 +44,16 @@ def main(argv: Sequence[str] | None = None) -> None:
         if args.should_log:
             print(f"{split}: {len(records):,} records in {len(datasets[split]):,} windows\n{coverage}", file=sys.stderr)
 
-    trainer = MrcEreTrainer(
-        model,
-        args,
-        train_dataset=datasets["train"],
-        eval_dataset=splits.get("validation"),
-        card_examples=data_args.card_example,
-    )
+    with plain_warnings(shown=args.should_log):
+        trainer = MrcEreTrainer(
+            model,
+            args,
+            train_dataset=datasets["train"],
+            eval_dataset=splits.get("validation"),
+            card_examples=data_args.card_example,
+        )
     with folder.claimed():
         results = folder.train(trainer)
-        if model.linker:
-            train_linker(model, splits["train"], args.seed)
         folder.save(trainer)
         trainer.create_model_card()
         for split, prefix in ("validation", "eval"), ("test", "test"):

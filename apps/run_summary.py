@@ -9,33 +9,24 @@ from typing import Any
 
 from mrc_ere.records_mrc_ere import InputError
 from mrc_ere.storage.files import read_text
+from mrc_ere.training.metrics import KINDS, MEASURES, Summary, summarise, supported
 
 from .tables import format_table
 
-_KINDS = {"entities": "entity", "relations": "relation"}
-_MEASURES = ("precision", "recall", "f1")
-
-Scores = dict[str, dict[str, float]]
-
 
 def gather(options: Namespace) -> None:
-    groups: dict[tuple[str, str], list[Scores]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[Summary]] = defaultdict(list)
     for path in dict.fromkeys(map(Path, options.runs)):
         for name, split, scores in _read_run(path):
             groups[name, split].append(scores)
     summaries: list[dict[str, Any]] = [
-        {"name": name, "split": split, "runs": len(runs)}
-        | {
-            kind: {measure: _summarise([run[kind][measure] for run in runs]) for measure in _MEASURES}
-            for kind in _KINDS
-            if all(kind in run for run in runs)
-        }
+        {"name": name, "split": split, "runs": len(runs), **_in_common(runs)}
         for (name, split), runs in sorted(groups.items())
     ]
     if options.json:
         print(json.dumps(summaries, indent=2))
         return
-    columns = [("entities", "f1"), *(("relations", measure) for measure in _MEASURES)]
+    columns = [("entities", "f1"), *(("relations", measure) for measure in MEASURES)]
     rows = [
         [row["name"], row["split"], row["runs"], *(_cell(row.get(kind, {}).get(measure)) for kind, measure in columns)]
         for row in summaries
@@ -44,31 +35,41 @@ def gather(options: Namespace) -> None:
     print(format_table([header, *rows], text_columns=2), end="")
 
 
-def _read_run(path: Path) -> list[tuple[str, str, Scores]]:
+def _read_run(path: Path) -> list[tuple[str, str, Summary]]:
     """A run goes by its recipe, and a file from `evaluate --json` by its name."""
     file = path / "all_results.json" if path.is_dir() else path
     text = read_text(file)
     try:
         results = json.loads(text)
         if "relations" in results:
-            return [(file.stem, "", {kind: {m: float(results[kind][m]) for m in _MEASURES} for kind in _KINDS})]
-        found = []
-        for split, prefix in ("validation", "eval"), ("test", "test"):
-            scores = {
-                kind: {measure: float(results[f"{prefix}_{word}_{measure}"]) for measure in _MEASURES}
-                for kind, word in _KINDS.items()
-                if f"{prefix}_{word}_f1" in results
-            }
-            if scores:
-                found.append((str(results.get("recipe") or "no recipe"), split, scores))
-    except (ValueError, KeyError, TypeError):
+            name, splits = file.stem, {"": {kind: row for kind in KINDS if (row := supported(results[kind]))}}
+            if "follow_ups" in results:
+                splits[""] |= summarise(results["follow_ups"])
+        else:
+            name = str(results.get("recipe") or "no recipe")
+            splits = {"validation": summarise(results, "eval_"), "test": summarise(results, "test_")}
+        found = [(name, split, scores) for split, scores in splits.items() if scores]
+    except (ValueError, KeyError, TypeError, AttributeError):
         found = []
     if not found:
         raise InputError(f"{file} holds no scores. Expected a training run's folder, or the output of evaluate --json.")
     return found
 
 
-def _summarise(values: list[float]) -> dict[str, float | None]:
+def _in_common(runs: list[Summary]) -> dict[str, dict[str, Any]]:
+    """The spread of each measure that all the runs have."""
+    return {
+        kind: {
+            measure: _spread([run[kind][measure] for run in runs])
+            for measure in row
+            if all(measure in run[kind] for run in runs)
+        }
+        for kind, row in runs[0].items()
+        if all(kind in run for run in runs)
+    }
+
+
+def _spread(values: list[float]) -> dict[str, float | None]:
     return {"mean": mean(values), "deviation": stdev(values) if len(values) > 1 else None}
 
 

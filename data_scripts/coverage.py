@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import NamedTuple
 
 from mrc_ere.decoding_mrc_ere import spans_in
 from mrc_ere.modeling_mrc_ere import MrcEreModel
-from mrc_ere.records_mrc_ere import Record, Span, Triple, stated_triple
+from mrc_ere.records_mrc_ere import Record, Span, Triple, qualifiers_of, stated_triple
+from mrc_ere.schema_mrc_ere import Schema
 from mrc_ere.windows_mrc_ere import Window
 
 from .schema_inference import mentions_of
@@ -31,7 +33,7 @@ class Coverage:
 
     def __str__(self) -> str:
         lines = []
-        for kind in "entities", "relations":
+        for kind in "entities", "relations", *(kind for kind in ("statuses", "qualifiers") if self.totals[kind]):
             lost, total = self.lost[kind].total(), self.totals[kind]
             if not lost:
                 lines.append(f"all {total:,} {kind} can be represented")
@@ -93,7 +95,56 @@ def fit_annotations(record: Record, model: MrcEreModel, coverage: Coverage) -> l
             coverage.lost["relations"][refused.get(triple, far)] += 1
         elif triple.head in inexact or triple.tail in inexact:
             coverage.lost["relations"]["with an argument that starts or ends inside a word"] += 1
+    _count_follow_ups(record, schema, fitted, inexact, coverage)
     return fitted
+
+
+def _count_follow_ups(
+    record: Record, schema: Schema, fitted: Sequence[AnnotatedWindow], inexact: set[Span], coverage: Coverage
+) -> None:
+    """Count the statuses and qualifiers. Of several relations on one triple, only the last one's are trained."""
+    trained = {stated_triple(relation): relation for relation in record["relations"]}
+    windows_of: dict[Triple, list[AnnotatedWindow]] = defaultdict(list)
+    for window in fitted:
+        for triple in window.triples:
+            windows_of[triple].append(window)
+    no_relation, undeclared = "of a relation that cannot be represented", "that the schema lacks for their relation"
+    rivalled = "of a triple that is listed again with others"
+
+    def status_lost(triple: Triple, status: str) -> str | None:
+        if triple not in windows_of:
+            return no_relation
+        if status not in schema.relations[triple.label].statuses:
+            return undeclared
+        return rivalled if trained[triple].get("status") != status else None
+
+    def qualifier_lost(triple: Triple, name: str, span: Span) -> str | None:
+        if triple not in windows_of:
+            return no_relation
+        if not (declared := schema.relations[triple.label].qualifiers.get(name)):
+            return undeclared
+        if span.label not in declared.types:
+            return "with a type that the schema does not allow"
+        if qualifiers_of(trained[triple]).get(name) != span:
+            return rivalled
+        if span in (triple.head, triple.tail):
+            return "that are their relation's own head or tail"
+        if not any(spans_in(window.window, [span]) for window in windows_of[triple]):
+            return "outside their relation's window (see --window_sentences and --window_pieces)"
+        if not any(span in window.mentions for window in windows_of[triple]):
+            return "that overlap an entity, or have a type that the schema lacks"
+        return "starting or ending inside a word (trained as whole words)" if span in inexact else None
+
+    stated = [(stated_triple(relation), relation) for relation in record["relations"]]
+    statuses = dict.fromkeys((triple, relation["status"]) for triple, relation in stated if relation.get("status"))
+    qualifiers = dict.fromkeys((triple, *item) for triple, r in stated for item in qualifiers_of(r).items())
+    for kind, causes in (
+        ("statuses", starmap(status_lost, statuses)),
+        ("qualifiers", starmap(qualifier_lost, qualifiers)),
+    ):
+        for cause in causes:
+            coverage.totals[kind] += 1
+            coverage.lost[kind].update([cause] if cause else [])
 
 
 def _find_unusable(mentions: Sequence[Span], model: MrcEreModel) -> dict[Span, str]:

@@ -10,9 +10,14 @@ from mrc_ere.storage.files import read_text
 _FOLDER = Path(__file__).parent
 
 
+def bundled_recipes() -> dict[str, Path]:
+    """Each recipe's file, by its name. Those in papers/ go by their bare names too."""
+    return {path.stem: path for folder in (_FOLDER, _FOLDER / "papers") for path in sorted(folder.glob("*.yaml"))}
+
+
 def read_recipe(name_or_path: str) -> dict[str, Any]:
     """The flags of a bundled recipe or a YAML file, on top of those of the recipe that it `extends`."""
-    bundled = {path.stem: path for path in _FOLDER.glob("*.yaml")}
+    bundled = bundled_recipes()
     path = bundled.get(name_or_path, Path(name_or_path))
     if not path.is_file():
         raise InputError(f"no recipe {name_or_path!r}. {suggest(name_or_path, bundled)}")

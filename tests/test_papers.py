@@ -1,20 +1,23 @@
 import json
-from pathlib import Path
 
 import pytest
 import torch
 import yaml
 from samples import MIRA, make_records, span, triples, write_jsonl
+from transformers import set_seed
 
 import mrc_ere
 from mrc_ere import new_model
 from mrc_ere.data_scripts import build_dataset
 from mrc_ere.questions_mrc_ere import Questionnaire
-from mrc_ere.recipes import read_recipe
+from mrc_ere.recipes import bundled_recipes, read_recipe
 from mrc_ere.schema_mrc_ere import Schema
 from mrc_ere.training.collator import QuestionCollator
 
-RECIPES = sorted(path.stem for path in (Path(mrc_ere.__file__).parent / "recipes").glob("*.yaml"))
+WITHOUT_A_SCHEMA = {"ade", "umt_duie", "umt_duie_relation_first"}
+CONLL04 = {"Kill", "Live_In", "Located_In", "OrgBased_In", "Work_For"}
+ACE05 = {"ART", "GEN-AFF", "ORG-AFF", "PART-WHOLE", "PER-SOC", "PHYS"}
+SCIERC = {"Compare", "Conjunction", "Evaluate-for", "Feature-of", "Hyponym-of", "Part-of", "Used-for"}
 SCHEMA = {
     "entities": {"person": {"questions": ["Mira"]}, "company": {"questions": ["Altix"]}},
     "relations": {
@@ -111,26 +114,43 @@ def test_open_tails_are_found_for_given_heads(train):
     assert [r["tail"] for r in extract(given, open_tails=True)["relations"]] == [span(MIRA, "Norvane", "company")]
 
 
-def test_switches_act_at_evaluation_and_runs_are_gathered(run, checkpoint, tmp_path):
+@pytest.fixture(scope="module")
+def undecided(encoder, tmp_path_factory):
+    """An untrained model with its tags near a tie, so that every switch changes some decision, and its gold file."""
+    folder, records = tmp_path_factory.mktemp("undecided"), make_records(8)
+    set_seed(0)
+    model = new_model(records, encoder, reader="per_question", predictor_threshold=0, head_size=16)
+    model.reader.tags.bias.data.zero_()
+    model.reader.tags.weight.data *= 30
+    # The predictor doubts every relation, which counts only once it has a threshold.
+    model.predictor.entity.bias.data += 5
+    model.predictor.relation.bias.data -= 5
+    model.save_pretrained(folder)
+    return [write_jsonl(folder / "gold.jsonl", records), "--model", folder, "--precision", "fp32", "--json"]
+
+
+@pytest.mark.parametrize(
+    "switch", ["--vote best", "--vote tags", "--wordings 1", "--tails spans", "--predictor-threshold 0.5"]
+)
+def test_each_switch_acts_at_evaluation(run, undecided, switch):
+    def found(*flags):
+        scores = json.loads(run("evaluate", *undecided, "--threshold", 0.1, *flags)[1])
+        return scores["relations"], scores["reliability"]
+
+    assert found(*switch.split()) != found() == found("--vote", "probabilities", "--tails", "entities")
+
+
+def test_gold_heads_are_given_and_runs_are_gathered(run, checkpoint, tmp_path):
     # One entity has a type that the model would never give it.
     records = make_records(9)[::8]
     records[1]["entities"][0]["label"] = "city"
     gold = write_jsonl(tmp_path / "gold.jsonl", records)
-    switches = {
-        "plain": [],
-        "heads": ["--gold-heads"],
-        "one": ["--vote", "best", "--wordings", 1, "--tails", "entities"],
-    }
-    scores = {}
-    for name, flags in switches.items():
-        (tmp_path / name).mkdir()
-        output = run("evaluate", gold, "--model", checkpoint, "--json", *flags)[1]
-        (tmp_path / name / "row.json").write_text(output)
-        scores[name] = json.loads(output)
-    assert scores["one"]["relations"]["f1"] == scores["plain"]["relations"]["f1"] > 0
-    assert scores["heads"]["entities"]["recall"] == 1 > scores["plain"]["entities"]["recall"]
-
     files = [tmp_path / name / "row.json" for name in ("plain", "heads")]
+    for file, flags in zip(files, [[], ["--gold-heads"]], strict=True):
+        file.parent.mkdir()
+        file.write_text(run("evaluate", gold, "--model", checkpoint, "--json", *flags)[1])
+    assert [json.loads(file.read_text())["entities"]["recall"] for file in files] == [0.75, 1]
+
     own, rows = json.loads(run("gather", *files, checkpoint, "--json")[1])
     assert (own["split"], own["runs"], rows["name"], rows["runs"]) == ("validation", 1, "row", 2)
     assert rows["entities"]["recall"] == pytest.approx({"mean": 0.875, "deviation": 0.25 / 2**0.5})
@@ -163,9 +183,10 @@ def test_the_papers_recipes_carry_their_wordings(recipe, count):
     assert {len(relation.questions) for relation in relations} == {count}
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
-def test_a_recipes_schema_parses(recipe):
-    assert Schema.parse(read_recipe(recipe).get("schema", SCHEMA)).relations
+@pytest.mark.parametrize("recipe", sorted(bundled_recipes().keys() - WITHOUT_A_SCHEMA))
+def test_a_recipes_schema_has_the_relations_of_its_data_set(recipe):
+    expected = {"mrc4ere_pp_ace05": ACE05, "scierc": SCIERC, "umt_untrained": CONLL04 - {"Work_For"}}
+    assert Schema.parse(read_recipe(recipe)["schema"]).relations.keys() == expected.get(recipe, CONLL04)
 
 
 def test_a_trained_generator_writes_a_schema_that_keeps_the_heads_slot(run, encoder, tmp_path):

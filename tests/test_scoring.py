@@ -7,7 +7,7 @@ from mrc_ere import InputError
 from mrc_ere.decoding_mrc_ere import scale_scores
 from mrc_ere.training.calibration import calibrate
 from mrc_ere.training.error_analysis import analyse_errors, reliability
-from mrc_ere.training.scoring import score
+from mrc_ere.training.scoring import judge, mean_reciprocal_rank, score
 from mrc_ere.training.strict_f1 import STRICT_F1
 
 A, B = {"start": 0, "end": 1, "label": "x", "text": "a"}, {"start": 2, "end": 3, "label": "y", "text": "b"}
@@ -56,8 +56,46 @@ def test_a_symmetric_relation_counts_once():
     assert (scores["gold"], scores["f1"]) == (1, 1)
 
 
-def test_a_partly_annotated_record_does_not_punish_what_it_omits():
-    assert score([record((A, "r", B), complete=False)], [record((A, "r", B), (A, "s", B))])["relations"]["f1"] == 1
+def measured(row):
+    return row["precision"], row["recall"], row["f1"]
+
+
+@pytest.mark.parametrize("fields", [{"complete": False}, {"unannotated": ["r", "s"]}])
+def test_partial_records_give_recall_alone(fields):
+    scores = score([record((A, "r", B), **fields)], [record((A, "r", B), (A, "s", B), (B, "r", A))])
+    for kind in "relations", "relations_ignoring_types", "relations_by_text":
+        assert measured(scores[kind]) == measured(scores[kind]["labels"]["r"]) == (None, 1, None)
+        assert list(scores[kind]["labels"]) == ["r"]
+
+
+def test_precision_comes_from_the_complete_records_alone():
+    gold = [record((A, "r", B)), *[record((A, "r", B), complete=False)] * 3]
+    predicted = [record((A, "r", B), (B, "r", A))] * 3 + [record()]
+    assert measured(score(gold, predicted)["relations"]) == pytest.approx((0.5, 0.75, 0.6))
+    assert judge(gold, [record((A, "r", B, 0.9))] * 4, []) == (1, [0.9], [True])
+
+
+def test_complete_records_without_relations_give_no_precision_for_the_partial_ones():
+    gold, predicted = [record(), record((A, "r", B), complete=False)], [record((A, "r", B, 0.9))] * 2
+    assert measured(score(gold, predicted)["relations"]) == (None, 1, None)
+    assert not any(row["predicted"] for row in reliability(gold, predicted, []))
+
+
+def test_gold_without_relations_gives_no_relation_score():
+    scores = score([record()], [record((A, "r", B))])
+    assert (measured(scores["relations"]), scores["relations"]["predicted"]) == ((None, None, None), 1)
+    assert measured(scores["entities"]) == (1, 1, 1)
+
+
+@pytest.mark.parametrize(("own", "expected"), [([0.9], 1), ([0.6], 1 / 2), ([0.5], 1 / 3), ([], 0)])
+def test_a_triple_ranks_behind_the_unlisted_ones_that_score_as_high(own, expected):
+    predicted = record((A, "s", B, 0.7), (B, "r", A, 0.5), *((A, "r", B, score) for score in own))
+    assert mean_reciprocal_rank([record((A, "r", B), complete=False)], [predicted], "relations", []) == expected
+
+
+def test_an_unannotated_label_is_not_listed_among_the_errors():
+    errors = analyse_errors([record(unannotated=["r"])], [record((A, "r", B), (A, "s", B))], [record()], [], 0.3)
+    assert [example["label"] for example in errors["wrong"]["unrelated pair"]["examples"]] == ["s"]
 
 
 def test_unequal_lengths_are_refused():

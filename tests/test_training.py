@@ -10,19 +10,20 @@ import datasets
 import pytest
 import torch
 from safetensors.torch import load_file
-from samples import make_records, span, triples, write_jsonl
+from samples import NAMES, make_records, span, triples, write_jsonl
 from transformers import TrainingArguments, set_seed
 
 import mrc_ere
 from mrc_ere import MrcEreTrainer, MrcEreTrainingArguments, RelationExtractionPipeline, new_model
-from mrc_ere.data_scripts import build_dataset
+from mrc_ere.apps.training_flags import parse_arguments
+from mrc_ere.data_scripts import Omissions, build_dataset
 from mrc_ere.default_model import bundle, load_default_model
-from mrc_ere.recipes import read_recipe
+from mrc_ere.recipes import bundled_recipes, read_recipe
 from mrc_ere.runtime_mrc_ere import fastest_precision
-from mrc_ere.training.arguments import parse_arguments
+from mrc_ere.storage.files import Row
 from mrc_ere.training.collator import QuestionCollator
 from mrc_ere.training.lora import add_lora
-from mrc_ere.training.preparation import default_start
+from mrc_ere.training.preparation import default_start, read_splits
 
 ROOT = Path(__file__).parents[1]
 
@@ -223,7 +224,7 @@ def test_a_table_with_one_pair_for_each_sentence_teaches_the_other_pairs_too(run
     flags = ["--train_file", tmp_path / "data.csv", "--eval_strategy", "no", "--num_train_epochs", 12]
     assert run("train", *tiny_flags, *flags, "--output_dir", tmp_path)[0] == 0
     record = mrc_ere.load(tmp_path)("7 Altix employs Ana and Greta.")
-    assert triples(record) >= {("Ana", "works_for", "Altix"), ("Greta", "works_for", "Altix")}
+    assert triples(record) == {("Ana", "works_for", "Altix"), ("Greta", "works_for", "Altix")}
     assert not {"employs", "and"} & {word for entity in record["entities"] for word in entity["text"].split()}
 
 
@@ -260,9 +261,9 @@ def test_a_model_is_not_overwritten_unasked(run, train_flags, checkpoint):
     assert status == 1 and "already holds a model" in error
 
 
-@pytest.mark.parametrize("name", [path.stem for path in (ROOT / "recipes").glob("*.yaml")])
+@pytest.mark.parametrize("name", bundled_recipes())
 def test_flags_override_each_recipe(name):
-    model_args, data_args, args = parse_arguments(["--recipe", name, "--seed", "5", "--model_name_or_path", "x"])
+    data_args, model_args, args, _ = parse_arguments(["--recipe", name, "--seed", "5", "--model_name_or_path", "x"])
     assert (args.seed, model_args.model_name_or_path, data_args.schema) == (5, "x", read_recipe(name).get("schema"))
 
 
@@ -270,6 +271,69 @@ def test_the_default_start_follows_the_script_the_size_and_the_switches():
     assert "xlm" in default_start([{"text": "米拉在 Norvane 工作。"}])
     assert default_start(make_records(8), ["window_pieces"]) == "default"
     assert default_start(make_records(8), ["reader"]) == default_start(make_records(500)) == "FacebookAI/roberta-base"
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "{} werkt sinds vorig jaar bij Norvane en woont in Utrecht.",
+        "{} arbeitet seit einem Jahr bei Norvane und wohnt in Bremen.",
+    ],
+)
+def test_another_language_in_plain_ascii_gets_the_multilingual_start(pattern):
+    records = [{"text": pattern.format(name), "entities": [], "relations": []} for name in NAMES["person"]]
+    assert default_start(records) == "FacebookAI/xlm-roberta-base"
+
+
+def test_the_papers_flags_have_a_group_of_their_own(run):
+    others, papers = run("train", "--help-all")[1].split("for the papers:")
+    flags = {"--reader", "--fusion_size", "--vote", "--tails", "--order", "--predictor", "--label_rows"}
+    assert flags <= set(papers.split()) and not flags & set(others.split())
+    assert "--train_file" in others and "--train_file" not in papers
+
+
+def read_with(*flags):
+    data_args, _, args, _ = parse_arguments([*map(str, flags), "--use_cpu"])
+    return read_splits(data_args, args, Omissions())
+
+
+def test_files_are_read_in_their_encoding_and_with_one_spelling_of_each_label(tmp_path):
+    for name, label in ("train", "works_for"), ("dev", "Works-For"):
+        row = f"Zoë works for Altix.,Zoë,{label},Altix"
+        (tmp_path / f"{name}.csv").write_text(f"sentence,head,relation,tail\n{row}\n", encoding="cp1252")
+    files = ["--train_file", tmp_path / "train.csv", "--validation_file", tmp_path / "dev.csv"]
+    splits = read_with(*files, "--encoding", "cp1252")
+    assert triples(splits["train"][0]) == triples(splits["validation"][0]) == {("Zoë", "works_for", "Altix")}
+    with pytest.raises(mrc_ere.InputError, match="unknown encoding 'ansi-ish'"):
+        read_with(*files, "--encoding", "ansi-ish")
+
+
+def test_only_the_needed_splits_of_a_data_sets_revision_are_read(monkeypatch):
+    def read_hub_splits(name, config, revision):
+        assert (name, config, revision) == ("owner/set", None, "v2")
+        good, unreadable = [Row("row", record) for record in make_records(16)], [Row("row", "no record")]
+        return {"train_distant": unreadable, "train_annotated": good, "validation": good, "test": unreadable}
+
+    monkeypatch.setattr("mrc_ere.data_scripts.annotations.read_hub_splits", read_hub_splits)
+    assert list(read_with("--dataset_name", "owner/set", "--dataset_revision", "v2")) == ["train", "validation"]
+
+
+def test_training_on_says_how_many_labels_it_drops(run, tiny_flags, checkpoint, tmp_path):
+    # The same relation as the checkpoint's works_for, under another key.
+    records = json.loads(json.dumps(make_records(80)[::8]).replace("works_for", "WORKS FOR"))
+    flags = ["--model_name_or_path", checkpoint, "--train_file", write_jsonl(tmp_path / "data.jsonl", records)]
+    errors = run("train", *tiny_flags, *flags, "--max_steps", 1, "--output_dir", tmp_path / "model")[2]
+    assert "drops 1 of 3 entity types, 4 of 5 relations." in errors
+
+
+def test_the_trainer_alone_rotates_only_its_own_checkpoints(encoder, tmp_path):
+    (tmp_path / "checkpoint-2024-notes").mkdir()
+    (tmp_path / "checkpoint-1").mkdir()
+    (tmp_path / "checkpoint-1/mine.txt").write_text("mine")
+    model = new_model(make_records(8), encoder, head_size=16)
+    args = TrainingArguments(tmp_path, max_steps=4, save_steps=2, save_total_limit=1, use_cpu=True)
+    MrcEreTrainer(model, args, train_dataset=build_dataset(make_records(8), model)[0]).train()
+    assert {path.name.removeprefix("checkpoint-") for path in tmp_path.iterdir()} == {"1", "2024-notes", "4"}
 
 
 def test_a_misspelt_flag_is_named(run):

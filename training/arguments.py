@@ -1,15 +1,13 @@
 """The flags of `train.py`."""
 
 import dataclasses
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
-from transformers import HfArgumentParser, TrainingArguments
+from transformers import TrainingArguments
 
-from mrc_ere.recipes import read_recipe
-from mrc_ere.records_mrc_ere import InputError, located, require_choice, suggest
+from mrc_ere.records_mrc_ere import InputError
 from mrc_ere.runtime_mrc_ere import fastest_precision
 
 HEAD_LEARNING_RATE = 7e-4
@@ -35,51 +33,75 @@ def _several(description: str) -> Any:
 class ModelArguments:
     """The model to start from. A switch left at None keeps the checkpoint's value, the default, or suits the data."""
 
+    _argument_group_name: ClassVar[str] = "the model"
+
     model_name_or_path: str | None = flag(None, "An encoder, a checkpoint, or 'default'. Without it, by the data.")
     lora_rank: int = flag(0, "Train low-rank updates of this rank in place of the whole encoder.")
     frozen_layers: int = flag(0, "Leave this many of the encoder's lowest layers as they are, to train faster.")
-    reader: str | None = flag(None, "once (default), per_question or multi_head_selection.")
-    fusion_size: int | None = flag(None, "The width of highway layers and a BiGRU after the encoder. Default: none.")
     head_size: int | None = flag(None, "The width of the layers after the encoder.")
     head_dropout: float | None = flag(None, "Their dropout rate.")
-    both_directions: bool | None = _switch("Also ask each tail for its heads.")
-    vote: str | None = flag(None, "Wordings vote with their probabilities (default) or tags, or the best answers.")
-    wordings: int | None = flag(None, "Keep only this many wordings of each question.")
-    tails: str | None = flag(None, "Tails are the entities found (default) or any spans.")
-    order: str | None = flag(None, "relation_middle (default) or relation_first.")
-    predictor: str | None = flag(None, "local (default), local_and_global or none.")
-    label_rows: bool | None = _switch("Give the predictor weights for each label, as the papers do.")
     signatures: bool | None = _switch("Give each label a fixed code, so that many similar ones stay apart.")
-    predictor_threshold: float | None = flag(None, "Relations that the predictor scores lower are not asked.")
     unanswered_questions: int | None = flag(None, "The most questions without an answer for a window and step.")
     nested_entities: bool | None = _switch("Entities of different types may overlap.")
     window_pieces: int | None = flag(None, "The most tokenizer pieces read at a time.")
     window_sentences: int | None = flag(None, "The most sentences read at a time.")
     answers_new_labels: bool | None = _switch("Also learn to answer labels that were not trained on.")
 
-    def switches(self) -> dict[str, Any]:
-        values = dataclasses.asdict(self)
-        del values["model_name_or_path"], values["lora_rank"], values["frozen_layers"]
-        return {name: value for name, value in values.items() if value is not None}
+
+@dataclass
+class PaperArguments:
+    """The switches that only the papers' methods and their ablations need."""
+
+    _argument_group_name: ClassVar[str] = "for the papers"
+
+    reader: str | None = flag(None, "once (default), per_question or multi_head_selection.")
+    fusion_size: int | None = flag(None, "The width of highway layers and a BiGRU after the encoder. Default: none.")
+    both_directions: bool | None = _switch("Also ask each tail for its heads. Default: yes.")
+    vote: str | None = flag(None, "Wordings vote with their probabilities (default) or tags, or the best answers.")
+    wordings: int | None = flag(None, "Keep only this many wordings of each question.")
+    tails: str | None = flag(None, "Tails are the entities found (default) or any spans.")
+    order: str | None = flag(None, "relation_middle (default) or relation_first.")
+    predictor: str | None = flag(None, "local (default), local_and_global or none.")
+    label_rows: bool | None = _switch("Give the predictor weights for each label, as the papers do.")
+    predictor_threshold: float | None = flag(None, "Relations that the predictor scores lower are not asked.")
+
+
+def switches_of(model: ModelArguments, papers: PaperArguments) -> dict[str, Any]:
+    """The switches for `new_model` that were given."""
+    values = dataclasses.asdict(model) | dataclasses.asdict(papers)
+    del values["model_name_or_path"], values["lora_rank"], values["frozen_layers"]
+    return {name: value for name, value in values.items() if value is not None}
 
 
 @dataclass
 class DataArguments:
+    _argument_group_name: ClassVar[str] = "the data"
+
     recipe: str | None = flag(None, "A bundled recipe's name or a YAML file of flags. Other flags override it.")
     train_file: list[str] | None = _several("Annotation files to train on.")
     validation_file: list[str] | None = _several("Files that choose epoch and threshold. Default: held out.")
     test_file: list[str] | None = _several("Files to score the finished model on.")
     input_format: str | None = flag(None, "The annotations' format. Default: recognised from the content.")
+    encoding: str = flag("utf-8", "Of the annotation files, such as cp1252 or utf-16.")
     dataset_name: str | None = flag(None, "A data set on the Hub, used when there is no --train_file.")
     dataset_config_name: str | None = flag(None, "Its configuration.")
+    dataset_revision: str | None = flag(None, "Its branch, tag or commit, such as refs/convert/parquet.")
     schema: str | None = flag(None, "A YAML or JSON schema that overrides the inferred one.")
     max_train_samples: int | None = flag(None, "Train on this many records, drawn by --seed.")
     card_example: list[str] | None = _several("Texts to show on the model card, in place of invented ones.")
+
+    def __post_init__(self) -> None:
+        try:
+            "a".encode(self.encoding)
+        except LookupError:
+            raise InputError(f"unknown encoding {self.encoding!r}; try utf-8, cp1252 or utf-16") from None
 
 
 @dataclass
 class HardwareArguments(TrainingArguments):
     """`TrainingArguments` that suit the hardware and guard the output folder."""
+
+    _argument_group_name: ClassVar[str] = "training, with the flags of Transformers' TrainingArguments"
 
     overwrite_output_dir: bool = flag(False, "Replace a model that is already in --output_dir.")
     bf16: bool | None = _switch("Mixed precision in bf16. Default: where the hardware has it.")
@@ -115,7 +137,9 @@ class MrcEreTrainingArguments(HardwareArguments):
     save_strategy: str | None = flag(None, "When to save a checkpoint. Default: at each evaluation.")
     logging_strategy: str = flag("epoch", "When to log the loss.")
     load_best_model_at_end: bool | None = _switch("Default: yes, if each evaluation is saved.")
-    metric_for_best_model: str | None = flag("f1", "f1 is the mean of entity_f1 and relation_f1.")
+    metric_for_best_model: str | None = flag(
+        "f1", "The mean of entity_f1 and relation_f1; on partial data, relation_mrr."
+    )
 
     def __post_init__(self) -> None:
         if self.save_strategy is None:
@@ -125,22 +149,3 @@ class MrcEreTrainingArguments(HardwareArguments):
         if self.load_best_model_at_end is None:
             self.load_best_model_at_end = self.eval_strategy != "no" and self.save_strategy == self.eval_strategy
         super().__post_init__()
-
-
-def parse_arguments(argv: Sequence[str] | None) -> tuple[ModelArguments, DataArguments, MrcEreTrainingArguments]:
-    parser = HfArgumentParser((ModelArguments, DataArguments, MrcEreTrainingArguments), allow_abbrev=False)
-    flags = {item.name: item for kind in parser.dataclass_types for item in dataclasses.fields(kind)}
-    given, unknown = parser.parse_known_args(argv)
-    if unknown:
-        raise InputError(f"unknown flag {unknown[0]!r}. {suggest(unknown[0], (f'--{name}' for name in flags))}")
-    for name, value in (read_recipe(given.recipe) if given.recipe else {}).items():
-        with located(f"recipe {given.recipe}"):
-            require_choice("flag", name, flags)
-        if flags[name].metadata.get("action") != "extend":
-            parser.set_defaults(**{name: value})
-        elif not getattr(given, name):
-            parser.set_defaults(**{name: [value] if isinstance(value, str) else value})
-    try:
-        return parser.parse_args_into_dataclasses(argv, look_for_args_file=False)
-    except ValueError as error:
-        raise InputError(str(error)) from None

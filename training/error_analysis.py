@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from mrc_ere.records_mrc_ere import Record, Span
+from mrc_ere.data_scripts.schema_inference import mentions_of
+from mrc_ere.records_mrc_ere import Record, stated_triple
 
-from .scoring import judge, relation_item
+from .scoring import judge, lists_all, relation_item
 
 _SCORE_BINS = (0.0, 0.5, 0.7, 0.85, 0.95, 1.0)
 _EXAMPLES_PER_CAUSE = 3
@@ -36,13 +37,14 @@ def analyse_errors(
             entry = errors[kind].setdefault(cause, {"count": 0, "examples": []})
             entry["count"] += 1
             if len(entry["examples"]) < _EXAMPLES_PER_CAUSE:
-                head, tail = relation["head"], relation["tail"]
-                start, end = min(head["start"], tail["start"]), max(head["end"], tail["end"])
-                text = records[0]["text"][max(0, start - 30) : end + 30]
-                entry["examples"].append(
-                    {"head": head["text"], "label": relation["label"], "tail": tail["text"], "text": text}
-                )
+                entry["examples"].append(_example(relation, records[0]["text"]))
     return {kind: dict(sorted(causes.items(), key=lambda item: -item[1]["count"])) for kind, causes in errors.items()}
+
+
+def _example(relation: Record, text: str) -> dict[str, str]:
+    head, label, tail = stated_triple(relation)
+    around = text[max(0, min(head.start, tail.start) - 30) : max(head.end, tail.end) + 30]
+    return {"head": head.quote(text), "label": label, "tail": tail.quote(text), "text": around}
 
 
 def _find_errors(
@@ -60,15 +62,15 @@ def _find_errors(
                 cause = "pruned by the predictor" if pruned else "below the threshold"
             yield "missed", cause or "no candidate (not tagged, or outside one window or the schema)", relation
     for item, relation in found.items():
-        if item not in expected and gold.get("complete") is not False:
+        if item not in expected and lists_all(gold, relation["label"]):
             yield "wrong", _mismatch(relation, gold, "unannotated") or "unrelated pair", relation
 
 
 def _mismatch(relation: Record, other: Record, absent: str) -> str | None:
     """Why another record lacks a relation, or None if it has both arguments and no link between them."""
-    head, tail = Span.of(relation["head"]), Span.of(relation["tail"])
-    links = {(Span.of(r["head"]), r["label"], Span.of(r["tail"])) for r in other["relations"]}
-    spans = {*map(Span.of, other["entities"]), *(span for link in links for span in link[::2])}
+    head, _, tail = stated_triple(relation)
+    links = set(map(stated_triple, other["relations"]))
+    spans = {*mentions_of(other), *(link.tail for link in links)}
     for side, span in ("head", head), ("tail", tail):
         if span not in spans:
             overlapping = [near for near in spans if near.start < span.end and span.start < near.end]
@@ -85,7 +87,9 @@ def reliability(
 ) -> list[dict[str, Any]]:
     """For each range of scores, how many predicted relations fall in it and how many of those are right."""
     counts: Counter[tuple[int, bool]] = Counter()
-    for score, right in zip(*judge(gold, predicted, symmetric)[1:], strict=True):
+    total, scores, verdicts = judge(gold, predicted, symmetric)
+    # Where no prediction could have been right, the share of right ones says nothing.
+    for score, right in zip(scores, verdicts, strict=True) if total else ():
         counts[bisect_right(_SCORE_BINS[1:-1], score), right] += 1
     return [
         {

@@ -1,6 +1,7 @@
-"""Everything that happens before the first step: the data, the model, and the output folder."""
+"""Everything that happens before the first step: reading the data, and making the model."""
 
 import random
+import warnings
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -14,10 +15,11 @@ from mrc_ere.configuration_mrc_ere import CHOSEN_ON_VALIDATION, MrcEreConfig
 from mrc_ere.data_scripts import Omissions, hold_out, infer_schema, read_annotations
 from mrc_ere.data_scripts.annotations import load_splits
 from mrc_ere.data_scripts.schema_inference import mentions_of
+from mrc_ere.data_scripts.spellings import unify_labels
 from mrc_ere.default_model.loading import load_model
 from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.records_mrc_ere import InputError, Record, stated_triple
-from mrc_ere.schema_mrc_ere import SchemaSource
+from mrc_ere.schema_mrc_ere import Schema, SchemaSource
 from mrc_ere.storage.checkpoints import loading_errors
 from mrc_ere.text_mrc_ere import are_english, sentence_starts
 
@@ -45,21 +47,26 @@ def read_splits(data: DataArguments, args: MrcEreTrainingArguments, omissions: O
     """The "train" records, and the "validation" and "test" records if there are to be any."""
     if not data.train_file and not data.dataset_name:
         raise InputError("nothing to train on. Give --train_file or --dataset_name.")
+    files = {"train": data.train_file, "validation": data.validation_file, "test": data.test_file}
     splits = {}
     if not data.train_file:
-        splits = load_splits(str(data.dataset_name), data.dataset_config_name, data.input_format, omissions)
-    if not args.do_predict:
-        splits.pop("test", None)
-    for split, files in ("train", data.train_file), ("validation", data.validation_file), ("test", data.test_file):
-        if files:
-            splits[split] = read_annotations(*files, format=data.input_format, omissions=omissions)
-    if "train" not in splits:
-        raise InputError(f"the data set {data.dataset_name!r} has no split named train")
+        wanted = [split for split in files if not files[split] and (split != "test" or args.do_predict)]
+        name, config = str(data.dataset_name), data.dataset_config_name
+        splits = load_splits(name, config, data.input_format, omissions, data.dataset_revision, only=wanted)
+        if "train" not in splits:
+            raise InputError(f"the data set {name!r} has no split named train")
+    for split, own in files.items():
+        if own:
+            splits[split] = read_annotations(
+                *own, format=data.input_format, omissions=omissions, encoding=data.encoding
+            )
+    # Training's spelling of a label comes first, and so counts for all.
+    splits = unify_labels({split: splits[split] for split in files if split in splits})
     if data.max_train_samples and data.max_train_samples < len(splits["train"]):
         splits["train"] = random.Random(args.seed).sample(splits["train"], data.max_train_samples)
     if "validation" not in splits and args.eval_strategy != "no":
         splits["train"], splits["validation"] = hold_out(splits["train"])
-    return {split: splits[split] for split in ("train", "validation", "test") if split in splits}
+    return {split: splits[split] for split in files if split in splits}
 
 
 def new_model(
@@ -73,7 +80,8 @@ def new_model(
     """A model ready to train on `records`, with the schema, windows and nesting that they call for.
 
     Args:
-        records: The training records.
+        records: The training records. The model keeps those with references as `linking_records`, since the
+            trainer needs whole texts to teach the linker, and its data set holds only windows.
         start: An encoder, a checkpoint, or "default" for the bundled model. Without it `default_start` chooses.
         schema: Overrides the inferred schema.
         wordings: How many wordings of each question to keep. By default all.
@@ -96,7 +104,14 @@ def new_model(
         model.config.update({name: getattr(MrcEreConfig(), name) for name in reset} | switches)
         model.config.check()
         model.set_new_labels(model.config.answers_new_labels)
-        model.set_schema(infer_schema(records, schema, model.questionnaire.schema))
+        trained = model.questionnaire.schema
+        model.set_schema(infer_schema(records, schema, trained))
+        if dropped := _dropped_labels(trained, model.questionnaire.schema):
+            warnings.warn(
+                f"the new model keeps only the labels of its own data. Of those that {start} was trained on, it drops "
+                f"{', '.join(dropped)}.",
+                stacklevel=2,
+            )
     else:
         inferred = infer_schema(records, schema)
         with loading_errors(start):
@@ -107,7 +122,29 @@ def new_model(
     _require_distinct_wordings(model)
     # Words that training never sees would be left behind by the ones it moves.
     model.get_input_embeddings().requires_grad_(False)
+    model.linking_records = [record for record in records if record.get("references")]
     return model
+
+
+def _dropped_labels(trained: Schema, new: Schema) -> list[str]:
+    """Such as "94 of 99 relations", for each kind of label. One that goes on under another key keeps its name."""
+
+    def labels(schema: Schema) -> dict[str, dict[str, str]]:
+        relations = schema.relations.values()
+        return {
+            "entity types": {label: entity.name for label, entity in schema.entities.items()},
+            "relations": {label: relation.name for label, relation in schema.relations.items()},
+            "types of reference": {label: e.name for label, e in schema.entities.items() if e.reference_questions},
+            "statuses": {name: name for relation in relations for name in relation.statuses},
+            "qualifiers": {name: name for relation in relations for name in relation.qualifiers},
+        }
+
+    dropped, kept = [], labels(new)
+    for kind, known in labels(trained).items():
+        names = set(kept[kind].values())
+        if count := sum(label not in kept[kind] and name not in names for label, name in known.items()):
+            dropped.append(f"{count:,} of {len(known):,} {kind}")
+    return dropped
 
 
 def is_bundled(start: str | None) -> bool:

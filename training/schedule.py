@@ -58,7 +58,7 @@ class StopWhenStale(EarlyStoppingCallback):
     """Early stopping that waits out the first epochs, in which no relation is found yet."""
 
     def on_evaluate(self, args: Any, state: Any, control: Any, metrics: dict[str, float], **kwargs: Any) -> None:
-        if metrics.get("eval_relation_f1", metrics.get("eval_f1")):
+        if metrics.get("eval_relation_recall", metrics.get("eval_entity_recall")):
             super().on_evaluate(args, state, control, metrics, **kwargs)
 
 

@@ -1,20 +1,41 @@
-"""Strict micro precision, recall and F1."""
+"""Strict micro precision, recall and F1, as far as the gold records can support them."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
+from statistics import fmean, harmonic_mean
 from typing import Any
 
-from mrc_ere.records_mrc_ere import InputError, Record, qualifiers_of, stated_triple
+from mrc_ere.data_scripts.schema_inference import references_of
+from mrc_ere.records_mrc_ere import InputError, Record, Span, qualifiers_of, stated_triple
 
 # Each item is its label, then whatever else has to match.
-Items = set[tuple[str, Hashable]]
+Item = tuple[str, Hashable]
+Items = set[Item]
+
+
+def is_partial(gold: Record) -> bool:
+    return gold.get("complete") is False
+
+
+def lists_all(gold: Record, label: str) -> bool:
+    """Whether a gold record lists all that its text holds under a label. Only then can a prediction be wrong."""
+    return not is_partial(gold) and label not in (gold.get("unannotated") or ())
+
+
+def marks_references(gold: Sequence[Record]) -> bool:
+    return any(map(references_of, gold))
+
+
+def entity_item(entity: Record) -> Item:
+    return entity["label"], (entity["start"], entity["end"])
 
 
 def entity_items(record: Record) -> Items:
-    return {(span["label"], (span["start"], span["end"])) for span in record["entities"] if span["label"] is not None}
+    return {entity_item(entity) for entity in record["entities"] if entity["label"] is not None}
 
 
-def relation_item(relation: Record, symmetric: Collection[str], typed: bool = True) -> tuple[str, Hashable]:
+def relation_item(relation: Record, symmetric: Collection[str], typed: bool = True) -> Item:
     head, tail = (span if typed else span.offsets for span in stated_triple(relation)[::2])
     return relation["label"], frozenset([head, tail]) if relation["label"] in symmetric else (head, tail)
 
@@ -23,10 +44,11 @@ def relation_items(record: Record, symmetric: Collection[str], typed: bool = Tru
     return {relation_item(relation, symmetric, typed) for relation in record["relations"]}
 
 
-def _named_items(record: Record, symmetric: Collection[str]) -> Items:
+def _named_items(record: Record, symmetric: Collection[str], as_stated: bool) -> Items:
     items: Items = set()
     for relation in record["relations"]:
-        names = tuple(record["text"][relation[side]["start"] : relation[side]["end"]] for side in ("head", "tail"))
+        spans = stated_triple(relation)[::2] if as_stated else (Span.of(relation[side]) for side in ("head", "tail"))
+        names = tuple(span.quote(record["text"]) for span in spans)
         items.add((relation["label"], frozenset(names) if relation["label"] in symmetric else names))
     return items
 
@@ -35,8 +57,11 @@ def score(gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collec
     """Score predictions against gold records, paired by position.
 
     An entity is right when its span and type are. A relation is right when its label, direction, both spans and both
-    types are; one in `symmetric` has no direction and counts once. In a gold record marked `"complete": false`, a
-    prediction that it does not list is not counted, and neither is one with a label in its `"unannotated"`.
+    types are; one in `symmetric` has no direction and counts once.
+
+    Recall is taken over all gold records. Precision and the count `predicted` leave out the records marked
+    `"complete": false`, and the labels in a record's `"unannotated"`. If that leaves no gold item, `precision` and
+    `f1` are None. For a kind without any gold item, `recall` is None as well.
 
     Returns:
         "entities" and "relations", each with `precision`, `recall`, `f1`, the counts, and the same for each label
@@ -47,26 +72,61 @@ def score(gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collec
         raise InputError(
             f"there are {len(gold):,} gold records and {len(predicted):,} predicted; they pair by position"
         )
+    as_stated = marks_references(gold)
     kinds: dict[str, Callable[[Record], Items]] = {
         "entities": entity_items,
         "relations": lambda record: relation_items(record, symmetric),
         "relations_ignoring_types": lambda record: relation_items(record, symmetric, typed=False),
-        "relations_by_text": lambda record: _named_items(record, symmetric),
+        "relations_by_text": lambda record: _named_items(record, symmetric, as_stated),
     }
     scores = {}
     for kind, items_of in kinds.items():
         counts: dict[str, Counter[str]] = defaultdict(Counter)
         for gold_record, predicted_record in zip(gold, predicted, strict=True):
             expected, found = items_of(gold_record), items_of(predicted_record)
-            if gold_record.get("complete") is False:
-                found &= expected
-            found -= {item for item in found - expected if item[0] in (gold_record.get("unannotated") or ())}
-            for name, items in ("gold", expected), ("predicted", found), ("correct", expected & found):
+            judged_gold, judged = ({i for i in items if lists_all(gold_record, i[0])} for items in (expected, found))
+            tallies = {"gold": expected, "correct": expected & found, "predicted": judged}
+            for name, items in (tallies | {"judged_gold": judged_gold, "judged_correct": expected & judged}).items():
                 for label, _ in items:
                     counts[label][name] += 1
-        labels = {label: measures(counts[label]) for label in sorted(counts)}
-        scores[kind] = {**measures(sum(counts.values(), Counter())), "labels": labels}
+        total = sum(counts.values(), Counter())
+        unmeasured = {} if total["gold"] else {"precision": None, "recall": None, "f1": None}
+        labels = {label: _supported_measures(counts[label]) | unmeasured for label in sorted(counts)}
+        scores[kind] = {**_supported_measures(total), **unmeasured, "labels": labels}
     return scores
+
+
+def _supported_measures(counts: Counter[str]) -> dict[str, Any]:
+    """As `measures`, where only the "judged" part of the gold items lies in records that list everything."""
+    row = measures(counts)
+    if counts["judged_gold"] == counts["gold"]:
+        return row
+    # Complete records without a single gold item show false alarms, but not what share of all predictions they are.
+    if not counts["judged_gold"]:
+        return row | {"precision": None, "f1": None}
+    precision = counts["judged_correct"] / max(1, counts["predicted"])
+    return row | {"precision": precision, "f1": harmonic_mean([precision, row["recall"]])}
+
+
+def mean_reciprocal_rank(
+    gold: Sequence[Record], predicted: Sequence[Record], kind: str, symmetric: Collection[str]
+) -> float:
+    """How well the gold "entities" or "relations" rank among their text's predictions. Partial records suffice.
+
+    Each counts 1 / (1 + the unlisted predictions that score at least as high), or 0 if it was not found.
+    """
+    ranks = []
+    for gold_record, record in zip(gold, predicted, strict=True):
+        if kind == "entities":
+            expected, found = entity_items(gold_record), {entity_item(e): e for e in record[kind]}
+        else:
+            expected = relation_items(gold_record, symmetric)
+            found = {relation_item(relation, symmetric): relation for relation in record[kind]}
+        scores = {item: value.get("score", 1.0) for item, value in found.items()}
+        unlisted = sorted(scores[item] for item in scores.keys() - expected)
+        for item in expected:
+            ranks.append(1 / (1 + len(unlisted) - bisect_left(unlisted, scores[item])) if item in scores else 0.0)
+    return fmean(ranks)
 
 
 def score_follow_ups(
@@ -81,7 +141,7 @@ def score_follow_ups(
             if right.get("status"):
                 statuses.append(right["status"] == relation.get("status"))
             if right.get("qualifiers") is not None:
-                expected, found = qualifiers_of(right).items(), qualifiers_of(relation).items()
+                expected, found = ({(n, s.offsets) for n, s in qualifiers_of(r).items()} for r in (right, relation))
                 qualifiers.update(gold=len(expected), predicted=len(found), correct=len(expected & found))
     scores = {"status_accuracy": sum(statuses) / len(statuses)} if statuses else {}
     return scores | ({"qualifier_f1": measures(qualifiers)["f1"]} if qualifiers["gold"] else {})
@@ -107,15 +167,13 @@ def cut_at(record: Record, threshold: float) -> Record:
 def judge(
     gold: Sequence[Record], predicted: Sequence[Record], symmetric: Collection[str]
 ) -> tuple[int, list[float], list[bool]]:
-    """Over the complete records: how many gold relations there are, each prediction's score, and if it is right."""
+    """Where a prediction can be wrong: the number of gold relations, each prediction's score, and if it is right."""
     total, scores, right = 0, [], []
     for gold_record, record in zip(gold, predicted, strict=True):
-        if gold_record.get("complete") is not False:
-            expected = relation_items(gold_record, symmetric)
-            total += len(expected)
-            for relation in record["relations"]:
-                hit = relation_item(relation, symmetric) in expected
-                if hit or relation["label"] not in (gold_record.get("unannotated") or ()):
-                    scores.append(relation["score"])
-                    right.append(hit)
+        expected = relation_items(gold_record, symmetric)
+        total += sum(lists_all(gold_record, label) for label, _ in expected)
+        for relation in record["relations"]:
+            if lists_all(gold_record, relation["label"]):
+                scores.append(relation["score"])
+                right.append(relation_item(relation, symmetric) in expected)
     return total, scores, right

@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -19,14 +20,17 @@ from mrc_ere.decoding_mrc_ere import scale_scores
 from mrc_ere.interview_mrc_ere import Listener
 from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.pipeline_mrc_ere import RelationExtractionPipeline
-from mrc_ere.records_mrc_ere import InputError, Record
+from mrc_ere.records_mrc_ere import InputError, Record, suggest
 
 from .arguments import HEAD_LEARNING_RATE, JOIN_SHARE, SWAP_SHARE, MrcEreTrainingArguments
 from .augmentation import collect_names
 from .calibration import LOWEST_SCORE, WordingTally, calibrate, wording_weights
 from .collator import QuestionCollator
 from .dropout import use_cheap_dropout
+from .linking import train_linker
 from .lora import LORA_STATE_NAME, lora_layers, merged_state, trainable_state
+from .metrics import compute_metrics, epoch_metric, summarise
+from .output_folder import rotate_only_own_checkpoints
 from .schedule import (
     SkipShortEpochs,
     StopWhenStale,
@@ -35,13 +39,13 @@ from .schedule import (
     default_learning_rate,
     layer_share,
 )
-from .scoring import cut_at, judge, score, score_follow_ups
+from .scoring import cut_at, judge
 
 _MIN_ROWS_BETWEEN_EVALUATIONS = 300
 
 
 class MrcEreTrainer(Trainer):
-    """Trains an `MrcEreModel`.
+    """Trains an `MrcEreModel`: first by epochs, then its linker, if it has one, on the finished encoder.
 
     Args:
         model: From `new_model`, with or without `add_lora`.
@@ -85,10 +89,33 @@ class MrcEreTrainer(Trainer):
             model.config.threshold, model.config.score_scaling = self.fixed_threshold, [1.0, 0.0]
         if epochs_apart > 1:
             self.add_callback(SkipShortEpochs(epochs_apart))
+        if self.eval_dataset is not None and args.eval_strategy != "no" and args.metric_for_best_model:
+            self._suit_metric_to(_annotated(self.eval_dataset))
         if args.load_best_model_at_end:
             evaluations = args.num_train_epochs / epochs_apart
             patience = getattr(args, "early_stopping_patience", 0) or max(5, math.ceil(evaluations / 2))
             self.add_callback(StopWhenStale(patience))
+        rotate_only_own_checkpoints(self)
+
+    def _suit_metric_to(self, gold: list[Record]) -> None:
+        """Replace the default metric for the best epoch where these records cannot give it. Refuse any other."""
+        args, schema = self.args, self.model.questionnaire.schema
+        wanted = args.metric_for_best_model.removeprefix("eval_")
+        if wanted != "f1":
+            if wanted not in (available := compute_metrics(gold, gold, schema)):
+                raise InputError(f"the validation data cannot give the metric {wanted!r}. {suggest(wanted, available)}")
+        elif (metric := epoch_metric(gold, schema)) is None:
+            args.metric_for_best_model, args.load_best_model_at_end = None, False
+            kind = "relation" if schema.relations else "entity"
+            warnings.warn(f"the validation data has no {kind} to score, so the last epoch is kept", stacklevel=3)
+        elif metric != wanted:
+            args.metric_for_best_model = metric
+            warnings.warn(f"the validation data is not fully annotated, so {metric} chooses the epoch", stacklevel=3)
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        result = super().train(*args, **kwargs)
+        train_linker(self.model, getattr(self.model, "linking_records", ()), self.args.seed)
+        return result
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
         """Give the layers after the encoder, which start from nothing, their own higher rate."""
@@ -111,31 +138,22 @@ class MrcEreTrainer(Trainer):
     def evaluate(
         self, eval_dataset: Sequence[Record] | None = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
     ) -> dict[str, float]:
-        """Extract from the records' texts and score the result strictly.
+        """Extract from the records' texts and score the result strictly, as far as they can support a score.
 
         Only the evaluations that training itself makes change the model's threshold and wording weights.
         """
         started = time.perf_counter()
         if eval_dataset is None and self.eval_dataset is None:
             raise InputError("there are no records to evaluate on; pass eval_dataset")
-        gold = list(self.eval_dataset if eval_dataset is None else eval_dataset)
-        if gold and "text" not in gold[0]:
-            raise InputError("evaluation takes annotated records, not the rows that build_dataset makes of them")
+        gold = _annotated(self.eval_dataset if eval_dataset is None else eval_dataset)
         config = self.model.config
         calibrating = self.is_in_train and eval_dataset is None
         predicted = self._calibrate(gold) if calibrating else self.predict(gold)
-        scores = score(gold, predicted, self.model.questionnaire.schema.symmetric)
-
-        measures = ("precision", "recall", "f1")
-        kinds = {"entities": "entity", "relations": "relation"}
-        annotated = [kind for kind in kinds if scores[kind]["gold"]]
-        metrics = {f"{kinds[kind]}_{measure}": scores[kind][measure] for kind in annotated for measure in measures}
-        metrics["f1"] = sum(scores[kind]["f1"] for kind in annotated) / max(1, len(annotated))
-        metrics |= score_follow_ups(gold, predicted, self.model.questionnaire.schema.symmetric)
+        metrics = compute_metrics(gold, predicted, self.model.questionnaire.schema)
+        if calibrating:
+            config.validation_scores = summarise(metrics)
         metrics |= {"threshold": config.threshold, "runtime": time.perf_counter() - started}
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in metrics.items()}
-        if calibrating:
-            config.validation_scores = {kind: {m: scores[kind][m] for m in measures} for kind in annotated}
         self.log(dict(metrics))
         self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
@@ -195,7 +213,10 @@ class MrcEreTrainer(Trainer):
     def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
         """A tie goes to the later checkpoint. Small validation sets tie often, long before training is done."""
         name = f"eval_{str(self.args.metric_for_best_model).removeprefix('eval_')}"
-        if metrics.get(name) == self.state.best_metric:
+        # The follow-ups have no score until some relation is right.
+        if name not in metrics:
+            return False
+        if metrics[name] == self.state.best_metric:
             self.state.best_metric = None
         return super()._determine_best_metric(metrics, trial)
 
@@ -227,9 +248,17 @@ class MrcEreTrainer(Trainer):
         )
 
     def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
-        if self.args.hub_strategy != "end":
+        # A linker that is still untrained would give wrong names to whoever loads the model meanwhile.
+        if self.args.hub_strategy != "end" and not self.model.linker:
             self.push_to_hub(f"Training in progress, step {self.state.global_step}")
 
     @staticmethod
     def _pipeline(model: MrcEreModel) -> RelationExtractionPipeline:
         return RelationExtractionPipeline(model, device=model.device, precision="fp32")
+
+
+def _annotated(dataset: Sequence[Record]) -> list[Record]:
+    records = list(dataset)
+    if records and "text" not in records[0]:
+        raise InputError("evaluation takes annotated records, not the rows that build_dataset makes of them")
+    return records
