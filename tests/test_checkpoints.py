@@ -44,6 +44,28 @@ def test_every_checkpoint_works_offline_without_the_package(run, checkpoint, ext
     assert [triples(record) for record in json.loads(result.stdout)] == [triples(extract(MIRA))] * 4
 
 
+BY_HUB_ID = """
+import json, sys, transformers, mrc_ere
+
+carried = transformers.pipeline("relation-extraction", model="me/model", trust_remote_code=True)
+extractors = carried, mrc_ere.load("me/model"), mrc_ere.load("me/model", revision="strict")
+print(json.dumps([extract(sys.argv[1]) for extract in extractors]))
+"""
+
+
+def test_a_hub_id_and_its_revisions_load_from_the_local_cache(checkpoint, extract, tmp_path):
+    repository = tmp_path / "hub/models--me--model"
+    (repository / "refs").mkdir(parents=True)
+    for branch, commit, changes in ("main", "a" * 40, {}), ("strict", "b" * 40, {"threshold": 1.0}):
+        (repository / "refs" / branch).write_text(commit)
+        snapshot = shutil.copytree(checkpoint, repository / "snapshots" / commit)
+        config = json.loads((snapshot / "config.json").read_text())
+        (snapshot / "config.json").write_text(json.dumps(config | changes))
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path / "hub")}
+    output = subprocess.check_output([sys.executable, "-c", BY_HUB_ID, MIRA], env=os.environ | offline, cwd=tmp_path)
+    assert list(map(triples, json.loads(output))) == [triples(extract(MIRA)), triples(extract(MIRA)), set()]
+
+
 def test_exactly_the_root_modules_travel(checkpoint):
     assert {path.name for path in checkpoint.glob("*.py")} == {path.name for path in ROOT.glob("*_mrc_ere.py")}
 

@@ -164,7 +164,17 @@ def test_overlapping_windows_leave_no_duplicates(checkpoint, separator):
     assert_sound(record, document)
     assert [entity["text"] for entity in record["entities"]] == ["Mira Holt", "Norvane"] * 40
     keys = [(r["head"]["start"], r["label"], r["tail"]["start"]) for r in record["relations"]]
-    assert len(set(keys)) == len(keys) >= 30
+    starts = [entity["start"] for entity in record["entities"]]
+    stated = [(head, "works_for", tail) for head, tail in zip(starts[::2], starts[1::2], strict=True)]
+    assert len(set(keys)) == len(keys) and set(keys) >= set(stated)
+    # Without full stops the model also relates names across facts. Each such triple must be one window's own.
+    assert keys == stated or separator == " "
+    alone = set()
+    for window in extract.model.window_builder.windows(document):
+        start, end = window.offsets(0, -1)
+        relations = extract(document[start:end])["relations"]
+        alone |= {(start + r["head"]["start"], r["label"], start + r["tail"]["start"]) for r in relations}
+    assert set(keys) == {key for key in alone if {key[0], key[2]} <= set(starts)}
 
 
 def test_a_schema_selects_labels_in_any_order(extract):
