@@ -141,25 +141,36 @@ def abbreviates(short: str, words: Words) -> bool:
 # A word that more names share than this points to none of them, which keeps the work linear.
 _MAX_BEARERS = 50
 
-_BRACKETED = regex.compile(r"\s{0,3}\(\s?[\"“]?\s?([^\s()\"”]{2,12})\s?[\"”]?\s?[),;]")
+_BRACKETED = regex.compile(r"\s{0,3}[(\[]\s?[\"“]?\s?([^\s()\]\"”]{2,12})\s?[\"”]?\s?[)\],;]")
 # What stands between two names of one thing.
 _ALSO_CALLED = regex.compile(
     r"""\s? (?:\([^()]{0,80}\)\s?)? (?:\)\s?)?
     (?: (?:[,(]\s?|(?=is\s|was\s|or\s))
         (?:(?:which|who|is|was|or|but|also|better|best|later|now|more|often|otherwise|\w+ly)\s)*
-        (?:(?:known|referred\sto)(?:\s\w+ly)?\sas | also\scalled | abbreviated(?:\sas)? | nicknamed | renamed
-           | a\.?k\.?a\s?\.? | née | short\sfor | or\ssimply)
-      | \(\s?(?P<loosely>born|now|then|formerly|or)
+        (?:(?:known|referred\sto)(?:\s\w+ly|\sin\s\p{Lu}\w+)?\sas | also\scalled | nicknamed | renamed
+           | (?:abbreviated|translated)(?:\sas)? | a\.?k\.?a\s?\.? | née | short\sfor | or\ssimply)
+      | (?P<loosely> \(\s?(?:born|now|then|formerly|or) | ,\s(?:born|formerly) )
     ) (?:\ssimply|\sthe)? \s["“]?\s?""",
     regex.VERBOSE,
 )
+# The second name must end its phrase after a loose word: "Altix (now Norvane's unit)" is not Norvane.
+_PHRASE_END = regex.compile(r"\s?(?:[(),;.\"”]|(?:or|in|on|until)\s|$)")
+_OR_ALSO = regex.compile(r"\s?(?:[\"”]\s)?or\s(?:simply\s|the\s)?[\"“]?\s?")
 # As in "Arjuna (Sanskrit: अर्जुन)".
 _IN_OWN_SCRIPT = regex.compile(r"\s?\((?:[\p{Latin} ]{0,30}[:;])?\s?(?=[^\p{Latin}\P{L}])")
-_AFTER_OWNING = regex.compile(r"(?<=\m(?:(?:arm|division|part|subsidiary|unit) of|owned by|parent(?: company)?,?)\s)")
+_AFTER_OWNING = regex.compile(
+    r"(?<=\m(?:(?:arm|branch|division|part|subsidiary|unit) of|owned by|parent(?: company)?,?)\s(?:the\s)?)"
+)
+# A name with one of these is complete, and more words make it a part: "Leiden University Libraries".
+_INSTITUTIONS = frozenset("bank church college court department hospital ministry school university".split())
+_WITHIN_SENTENCE = regex.compile(r"[^.!?\n]{0,200}")
 # "Liberty, the cable group" is a new firm, and not "Liberty Mutual" shortened.
 _INTRODUCED = regex.compile(r"\s?,\s{1,3}(?:an?|the|another)\s")
 _AFTER_THE = regex.compile(r"(?<=\m[Tt]he\s)|[Tt]he\s")
-_KIN = r"\m(?i:husband|wife|widow|father|mother|son|daughter|brother|sister|uncle|aunt|cousin|nephew|niece|parent)s?\M"
+_KIN = (
+    r"\m(?i:(?:grand|step)?(?:father|mother|parent|son|daughter|child|brother|sister)"
+    r"|husband|wife|widow|uncle|aunt|cousin|nephew|niece)s?\M"
+)
 _AFTER_KIN = regex.compile(rf"(?<={_KIN}\s?,?\s{{1,3}}(?:\p{{Lu}}\w{{1,3}}\.?\s)?)")
 _AMONG_KIN = regex.compile(rf"(?<=(?:{_KIN}|\mmarried\M)[^.]{{1,60}})")
 _AFTER_TITLE = regex.compile(r"(?<=\m(Mr|Mrs|Ms|Miss|Sir|Dame)\s?\.?\s)")
@@ -278,17 +289,25 @@ def _defined_names(text: str, name_at: dict[Span, _Name], names: list[_Name]) ->
         if match and name.words and abbreviates(match[1], words_of(span.quote(text))):
             meanings[words_of(match[1])].add(name)
     yield from ((name, full) for name in names if len(meanings[name.words]) == 1 for full in meanings[name.words])
+    renamed = None
     for one, other in pairwise(name_at):
         if not one.label or one.label != other.label or not 0 < other.start - one.end < 150:
             continue
         gap, script = text[one.end : other.start], _IN_OWN_SCRIPT.match(text, one.end)
         is_spelled_out = gap.strip() == "(" and abbreviates(one.quote(text), words_of(other.quote(text)))
         is_translated = script and script.end() == other.start and text[one.start].isascii()
-        called = _ALSO_CALLED.fullmatch(gap)
-        # "2019 (or 2020)" is two dates.
-        is_renamed = called and (not called["loosely"] or kind_of_name(one.label) in ("person", "organization"))
-        if (is_spelled_out or is_translated or is_renamed) and name_at[one] not in name_at[other].related:
+        if _renames(text, one, other) or (one == renamed and _OR_ALSO.fullmatch(gap)):
+            renamed = other
+        if (is_spelled_out or is_translated or other == renamed) and name_at[one] not in name_at[other].related:
             yield name_at[other], name_at[one]
+
+
+def _renames(text: str, one: Span, other: Span) -> bool:
+    called = _ALSO_CALLED.fullmatch(text[one.end : other.start])
+    if called and called["loosely"]:
+        # "2019 (or 2020)" is two dates.
+        return kind_of_name(one.label) in ("person", "organization") and bool(_PHRASE_END.match(text, other.end))
+    return bool(called)
 
 
 def _shortens(text: str, short: _Name, full: _Name) -> bool:
@@ -296,22 +315,33 @@ def _shortens(text: str, short: _Name, full: _Name) -> bool:
     kind, first = kind_of_name(short.label), short.mentions[0]
     written = first.quote(text)
     if kind == "person":
-        return _shortens_person(short, full)
+        return _shortens_person(short, full) and not _are_relatives(text, short, full)
     if short.words == full.words:
         return True
     if len(short.words) == 1 and short.words[0] in initials_of(full.mentions[0].quote(text)):
         # Two letters fit too much: "US" is not "Upper Silesia".
         return is_in_capitals(written) and (len(short.words[0]) > 2 or kind == "organization")
-    is_parent = short.start < full.start or _AFTER_OWNING.match(text, first.start)
-    if kind != "organization" or is_parent or _INTRODUCED.match(text, first.end):
+    return kind == "organization" and _shortens_organization(text, short, full)
+
+
+def _shortens_organization(text: str, short: _Name, full: _Name) -> bool:
+    """The danger is a parent, whose name its parts carry: "Nintendo" and "Nintendo Australia"."""
+    first, length = short.mentions[0], len(short.words)
+    written, has_article = first.quote(text), bool(_AFTER_THE.match(text, first.start))
+    is_parent = short.start < full.start or any(_AFTER_OWNING.match(text, span.start) for span in short.mentions)
+    has_legal_form = words_of(written) != short.words
+    # A sentence that names both mostly tells them apart: "Square Enix was formed from Square".
+    is_contrasted = not has_article and _WITHIN_SENTENCE.fullmatch(text, full.mentions[0].end, first.start)
+    if is_parent or has_legal_form or is_contrasted or _INTRODUCED.match(text, first.end):
         return False
-    length, has_article = len(short.words), bool(_AFTER_THE.match(text, first.start))
     if short.words == full.words[:length]:
-        return full.words[length] != "in" and (length > 1 or has_article or full.words[1] not in LINKING_WORDS)
-    # "The Spurs" or "the Supreme Court", but not "the BBC" or "the Norvane Corporation", which are whole names.
-    is_whole = written.isupper() or words_of(written) != short.words
+        following = full.words[length]
+        if following in LINKING_WORDS:
+            return following != "in" and (length > 1 or has_article)
+        return _INSTITUTIONS.isdisjoint(short.words)
+    # "The Spurs" or "the Supreme Court", but not "the BBC", which is a whole name.
     is_ending = short.words == full.words[-length:] and LINKING_WORDS.isdisjoint(full.words[:-length])
-    return has_article and is_ending and not is_whole
+    return (has_article and is_ending and not written.isupper()) or full.words == ("university", "of", *short.words)
 
 
 def _shortens_person(short: _Name, full: _Name) -> bool:
@@ -331,6 +361,15 @@ def _shortens_person(short: _Name, full: _Name) -> bool:
         any(word == other or (word == other[0] and other not in GENERATIONS) for other in remaining)
         for word in short.words
     )
+
+
+def _are_relatives(text: str, short: _Name, full: _Name) -> bool:
+    """Whether the later name comes in as family: "his son Jon" after "Jon Holt", "his wife Mira Holt" after "Holt"."""
+    if short.words == full.words:
+        return False
+    if short.start < full.start:
+        return bool(_AMONG_KIN.match(text, full.start))
+    return bool(_AFTER_KIN.match(text, short.start)) and not _AMONG_KIN.match(text, full.start)
 
 
 def _without_relatives(text: str, short: _Name, bearers: list[_Name]) -> list[_Name]:

@@ -35,6 +35,22 @@ def read(markup):
             [0, 1, 2, 2, 3, 4],
         ),
         ("<Norvane Labs|o> is a unit of <Norvane|o>.", [0, 1]),
+        ("<Norvane Labs|o> belongs to <Norvane|o>.", [0, 1]),
+        ("<Norvane Labs|o> grew. <Norvane|o> did not. The labs are a branch of <Norvane|o>.", [0, 1, 1]),
+        ("<Norvane Labs Inc.|o> grew. <Norvane Inc.|o> did not.", [0, 1]),
+        ("<Lima University Press|o> grew. <Lima University|o> did not.", [0, 1]),
+        ("The <Supreme Court of Peru|o> met. The <Supreme Court|o> ruled.", [0, 0]),
+        ("<NVX Holdings|o> grew. <NVX|o> then bought Altix.", [0, 0]),
+        ("She left the <University of Tartu|o>. At <Tartu|o> she had taught law.", [0, 0]),
+        ("The <Lima Port Authority|o> [<LP|o>] met.", [0, 0]),
+        ("<Altix|o>, formerly <Bluefield|o>, grew.", [0, 0]),
+        ("<Altix|o>, formerly <Norvane|o>'s rival, bought <Kestrel|o> (now <Bluefield|o>'s partner).", [0, 1, 2, 3]),
+        ("<Altix|o>, also known as <Bluefield|o> or <Blue|o>, may buy <Kestrel|o> or <Norvane|o>.", [0, 0, 0, 1, 2]),
+        ("<Jon Eric Holt|p> died. His son <Jon|p> took over.", [0, 1]),
+        ("<Holt|p> died. His wife, <Mira Holt|p>, took over.", [0, 1]),
+        ("<Holt|p> resigns\n\n<Mira Holt|p> has resigned. A son of <Holt|p> takes over.", [0, 0, 0]),
+        ("She has a son, <Jon Holt|p>, and a niece. Her son <Jon|p> is a pilot.", [0, 0]),
+        ("<Mira Holt|p> is a grandchild of <Jon Holt|p>. <Holt|p> studied law.", [0, 1, 0]),
         ("<Carol I|p> reigned before <Carol II|p>.", [0, 1]),
         ("<Mira Holt|p> is the daughter of <Jon Holt|p>. <Holt|p> studied law.", [0, 1, 0]),
         ("<Mira Holt|p> debated <Jon Holt|p>. <Holt|p> won.", [0, 1, 2]),
@@ -59,7 +75,7 @@ def test_which_names_of_a_text_are_one(markup, referents):
 
 
 def test_a_relation_keeps_two_names_apart():
-    text, spans = read("<Norvane Labs|o> belongs to <Norvane|o>.")
+    text, spans = read("<Norvane Labs|o> grew. It belongs to <Norvane|o>.")
     assert (merge_names(text, spans), merge_names(text, spans, [(spans[0], spans[1])])) == ([0, 0], [0, 1])
 
 
