@@ -50,6 +50,7 @@ _HYPHEN = regex.compile(r"(?<=\p{L})\s?[-‐–]\s?(?=\p{L})")
 _PLAIN_LETTERS = str.maketrans({"’": "'", "&": " and ", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _POSSESSIVE = regex.compile(r"(?<=\w) ?['’]s$")
 _INNER_CAPITAL = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})")
+_TWO_CAPITALS = regex.compile(r"\p{Lu}[^\s\p{Lu}]*+\p{Lu}")
 _AFTER_PREFIX = regex.compile(r"(?<=^(?:inter|micro|multi|tele|trans))(?=\w{4})")
 _SURNAME_FIRST = regex.compile(r"([^\s,]+)\s*,\s*(\p{Lu}[^\s,]*(?:\s\p{Lu}\.?)?)")
 
@@ -87,8 +88,8 @@ def is_pronoun(written: str) -> bool:
 
 
 def is_in_capitals(written: str) -> bool:
-    """As an acronym is, be it "NASA" or "DoJ"."""
-    return sum(map(str.isupper, written)) > 1
+    """As an acronym is, be it "NASA" or "DoJ", and as "Ice Inc." is not."""
+    return bool(_TWO_CAPITALS.search(written))
 
 
 def without_legal_form(words: Words, forms: frozenset[str] = LEGAL_FORMS) -> Words:

@@ -1,16 +1,20 @@
 """Groups statements into facts, and finds facts and the ways that they make between things."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
+from operator import attrgetter
 
 from mrc_ere.records_mrc_ere import InputError, require_choice, suggest
 from mrc_ere.schema_mrc_ere import label_words
 
+from .collector import fewer_collections
 from .elements import CURRENT, Edge, Fact, Node
 
 # The head's id, the relation, the tail's id, and the status.
 Key = tuple[str, str, str, str]
+# The ids of a head and a tail.
+Ends = tuple[str, str]
 
 _STATUSES = CURRENT, "former", "planned"
 # Records do not say which of their relations hold both ways.
@@ -40,33 +44,39 @@ class FactIndex:
         self._start_over()
 
     def _start_over(self) -> None:
-        self._waiting = list(self._edges)
+        self._waiting = list(self._edges.values())
         self._is_outdated = False
-        self._statements: dict[Key, list[str]] = {}
+        self._by_relation: dict[str, dict[Key, list[Edge]]] = defaultdict(dict)
         self._at_node: dict[str, list[Key]] = defaultdict(list)
-        self._of_relation: dict[str, list[Key]] = defaultdict(list)
         self._statuses = set(_STATUSES)
 
     def note(self, edge: Edge, replaced: Edge | None) -> None:
         if replaced is None:
-            self._waiting.append(edge.id)
-        elif _key_of(replaced) != _key_of(edge):
+            self._waiting.append(edge)
+        elif replaced != edge:
             self._is_outdated = True
 
     def catch_up(self) -> None:
         if self._is_outdated:
             self._start_over()
-        for identity in self._waiting:
-            head, relation, tail, status = key = _key_of(self._edges[identity])
-            if key not in self._statements:
-                self._statements[key] = []
-                self._of_relation[relation].append(key)
-                self._statuses.add(status)
-                for node in {head, tail}:
-                    self._at_node[node].append(key)
-            self._statements[key].append(identity)
+        for edge in self._waiting:
+            head, relation, tail, status = key = _key_of(edge)
+            if statements := self._by_relation[relation].get(key):
+                statements.append(edge)
+                continue
+            self._by_relation[relation][key] = [edge]
+            self._statuses.add(status)
+            for node in {head, tail}:
+                self._at_node[node].append(key)
         self._waiting.clear()
 
+    def _statements(self, key: Key) -> list[Edge]:
+        return self._by_relation[key[1]][key]
+
+    def _count_at(self, nodes: Iterable[str]) -> int:
+        return sum(len(self._at_node.get(node, ())) for node in nodes)
+
+    @fewer_collections()
     def select(
         self,
         heads: set[str] | None,
@@ -78,32 +88,41 @@ class FactIndex:
         """The facts that fit each condition that is not None."""
         self.catch_up()
         relations, has_status = self._relations_called(relation), self._status_test(status)
-        candidates: Iterable[Key]
-        if given := [ids for ids in (heads, tails, either) if ids is not None]:
-            fewest = min(given, key=lambda ids: sum(len(self._at_node.get(node, ())) for node in ids))
-            candidates = dict.fromkeys(key for node in sorted(fewest) for key in self._at_node.get(node, ()))
+        if heads is None and tails is None and either is None:
+            groups = (group for label in relations for group in self._by_relation[label].items())
+            facts = [self._fact(statements) for key, statements in groups if has_status(key)]
         else:
-            candidates = (key for label in relations for key in self._of_relation[label])
+            facts = [
+                self._fact(self._statements(key), ends)
+                for key, ends in self._touching(heads, tails, either)
+                if key[1] in relations and has_status(key)
+            ]
+        # Sorting twice is several times quicker than once by pairs.
+        facts.sort(key=_certainty, reverse=True)
+        facts.sort(key=attrgetter("documents"), reverse=True)
+        return facts
 
-        def fits(head: str, tail: str) -> bool:
-            return (heads is None or head in heads) and (tails is None or tail in tails)
+    def _touching(
+        self, heads: set[str] | None, tails: set[str] | None, either: set[str] | None
+    ) -> Iterator[tuple[Key, Ends | None]]:
+        """The facts with such ends, and which way round each fits. None if it fits both ways."""
+        fewest = min((ids for ids in (heads, tails, either) if ids is not None), key=self._count_at)
+        for key in dict.fromkeys(key for node in sorted(fewest) for key in self._at_node.get(node, ())):
+            one, relation, other, _ = key
+            fitting = [
+                (head, tail)
+                for head, tail in ([(one, other), (other, one)] if _is_symmetric(relation) else [(one, other)])
+                if (heads is None or head in heads) and (tails is None or tail in tails)
+            ]
+            if fitting and (either is None or one in either or other in either):
+                yield key, fitting[0] if len(fitting) == 1 else None
 
-        facts = []
-        for key in candidates:
-            head, label, tail, _ = key
-            if label in relations and has_status(key) and (either is None or head in either or tail in either):
-                ways = [(head, tail), (tail, head)] if _is_symmetric(label) else [(head, tail)]
-                if fitting := [way for way in ways if fits(*way)]:
-                    facts.append(self._fact(key, fitting[0] if len(fitting) == 1 else None))
-        return sorted(facts, key=lambda fact: (-fact.documents, -(1.0 if fact.score is None else fact.score)))
-
-    def _relations_called(self, relation: str | None) -> dict[str, None]:
-        found = [
-            label for label in self._of_relation if relation is None or label_words(label) == label_words(relation)
-        ]
-        if relation is not None and not found:
-            raise InputError(f"no fact has the relation {relation!r}. {suggest(relation, self._of_relation)}")
-        return dict.fromkeys(found)
+    def _relations_called(self, relation: str | None) -> list[str]:
+        if relation is None:
+            return list(self._by_relation)
+        if found := [label for label in self._by_relation if label_words(label) == label_words(relation)]:
+            return found
+        raise InputError(f"no fact has the relation {relation!r}. {suggest(relation, self._by_relation)}")
 
     def _status_test(self, status: str | None) -> Callable[[Key], bool]:
         if status is not None and status not in self._statuses:
@@ -111,11 +130,9 @@ class FactIndex:
             require_choice("status", status, self._statuses)
         return lambda key: status is None or key[3] == status
 
-    def _fact(self, key: Key, ends: tuple[str, str] | None = None) -> Fact:
+    def _fact(self, statements: list[Edge], ends: Ends | None = None) -> Fact:
         """Without `ends`, a relation that holds both ways runs as its best statement does."""
-        statements = [self._edges[identity] for identity in self._statements[key]]
-        if len(statements) > 1:
-            statements.sort(key=lambda edge: -(1.0 if edge.score is None else edge.score))
+        statements = sorted(statements, key=_certainty, reverse=True)
         qualifiers: dict[str, dict[str, str]] = {}
         documents, score, status = set(), None, None
         for edge in statements:
@@ -123,9 +140,12 @@ class FactIndex:
             score, status = edge.score if score is None else score, status or edge.status
             for name, text in edge.qualifiers:
                 qualifiers.setdefault(name, {}).setdefault(text.casefold(), text)
-        head, tail = ends or (statements[0].source, statements[0].target)
-        values = {name: list(texts.values()) for name, texts in qualifiers.items()}
-        return Fact(self._nodes[head], key[1], self._nodes[tail], status, values, score, len(documents), statements)
+        best = statements[0]
+        head, tail = ends or (best.source, best.target)
+        values = {name: list(texts.values()) for name, texts in qualifiers.items()} if qualifiers else {}
+        return Fact(
+            self._nodes[head], best.relation, self._nodes[tail], status, values, score, len(documents), statements
+        )
 
     def neighbours(self, node: str) -> set[tuple[str, str]]:
         """The relation and the other node's id, for each fact about a node."""
@@ -140,7 +160,7 @@ class FactIndex:
         reached: list[dict[str, Key | None]] = [dict.fromkeys(sorted(starts)), dict.fromkeys(sorted(ends))]
         fronts = [list(side) for side in reached]
         while all(fronts) and starts.isdisjoint(ends):
-            side = min(0, 1, key=lambda side: sum(len(self._at_node.get(node, ())) for node in fronts[side]))
+            side = min(0, 1, key=lambda side: self._count_at(fronts[side]))
             front, fronts[side] = fronts[side], []
             for node in front:
                 for key in filter(has_status, self._at_node.get(node, ())):
@@ -157,7 +177,13 @@ class FactIndex:
     def _best_between(self, one: str, other: str, has_status: Callable[[Key], bool]) -> Fact:
         one, other = sorted((one, other), key=lambda node: len(self._at_node[node]))
         keys = [key for key in self._at_node[one] if _across(key, one) == other and has_status(key)]
-        return self._fact(max(keys, key=lambda key: (key[3] == CURRENT, len(self._statements[key]))))
+        best = max(keys, key=lambda key: (key[3] == CURRENT, len(self._statements(key))))
+        return self._fact(self._statements(best))
+
+
+def _certainty(item: Edge | Fact) -> float:
+    """An annotation has no score, and is sure."""
+    return 1.0 if item.score is None else item.score
 
 
 def _across(key: Key, node: str) -> str:

@@ -10,12 +10,13 @@ from mrc_ere.storage.files import AnyPath
 
 from .aliases import Aliases, read_aliases
 from .citing import describe
+from .collector import fewer_collections
 from .elements import Edge, Fact, Node, evidence_of, properties_of
 from .facts import FactIndex
 from .lookup import NameIndex
 from .names import is_value
 from .namesakes import Traits, tell_apart
-from .statements import digest, document_id, document_key, read_edges, sentences_of
+from .statements import digest, document_key, read_edges
 from .suggestions import Candidate, Suggestion, suggest_aliases
 from .things import Thing, find_things, written_at
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     import networkx
     import rdflib
 
-__all__ = ["Edge", "Fact", "Graph", "Node", "document_id", "document_key", "sentences_of"]
+__all__ = ["Edge", "Fact", "Graph", "Node", "document_key"]
 
 
 @dataclass(slots=True)
@@ -63,34 +64,40 @@ class Graph:
         self._unsettled: dict[str, _Name] = {}
         self._lookup = NameIndex(listed)
         self._index = FactIndex(self.nodes, self.edges)
-        self.extend(records)
-        self._index.catch_up()
+        with fewer_collections():
+            self.extend(records)
+            self._index.catch_up()
 
     def add(self, record: Record) -> list[Edge]:
         """Add a record, and return its edges. A later record may still move one of them to a namesake."""
         return [self.edges[identity] for identity in self.extend([record])]
 
+    @fewer_collections()
     def extend(self, records: Iterable[Record]) -> list[str]:
         """Add records, and return the id of each relation's edge."""
         identities = [identity for record in records for identity in self._merge(record)]
         while self._unsettled:
-            self._settle(self._unsettled.pop(next(reversed(self._unsettled))))
+            self._settle(self._unsettled.popitem()[1])
         return identities
 
     def _merge(self, record: Record) -> list[str]:
         key = document_key(record)
-        node_ids, described = {}, {}
+        node_ids = {}
+        # For each mention with traits, the list of the edges to move if it turns out to be a namesake.
+        described = {}
         for thing in find_things(record, key, self._aliases):
             name = self._note(thing, record["text"])
             for span in thing.mentions:
-                node_ids[span] = name.placed.get(thing.traits, thing.id)
+                # The node's id equals the thing's, and sharing it saves a copy in each edge.
+                node_ids[span] = name.placed.get(thing.traits, name.node.id)
                 if thing.traits:
                     described[span.offsets] = name.described[thing.traits]
         identities = []
         for edge in read_edges(record, key, node_ids):
-            for end, offsets in ("source", edge[5:7]), ("target", edge[7:9]):
-                if offsets in described:
-                    described[offsets].append((edge.id, end))
+            if (head := (edge.head_start, edge.head_end)) in described:
+                described[head].append((edge.id, "source"))
+            if (tail := (edge.tail_start, edge.tail_end)) in described:
+                described[tail].append((edge.id, "target"))
             self._store(edge)
             identities.append(edge.id)
         return identities

@@ -85,6 +85,7 @@ def is_value(label: Label) -> bool:
     return kind in _VALUE_KINDS or kind.endswith((" date", " amount", " year"))
 
 
+@lru_cache(maxsize=65_536)
 def is_common(words: Words) -> bool:
     return bool(_COMMON_NAMES.fullmatch(" ".join(words)))
 

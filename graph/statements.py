@@ -27,18 +27,14 @@ def document_key(record: Record) -> str:
     return digest(document_id(record), record["text"])
 
 
-def sentences_of(record: Record) -> Iterator[str]:
-    """For each relation the sentence, or run of sentences, that states it."""
-    return (record["text"][start:end] for start, end in _sentence_offsets(record))
-
-
 def _stated_at(relation: Record) -> tuple[int, int]:
     """An argument that has a reference is named elsewhere, and it is the reference that stands in the sentence."""
-    head, tail = (relation.get(f"{side}_reference") or relation[side] for side in ("head", "tail"))
+    head, tail = relation.get("head_reference") or relation["head"], relation.get("tail_reference") or relation["tail"]
     return min(head["start"], tail["start"]), max(head["end"], tail["end"])
 
 
 def _sentence_offsets(record: Record) -> Iterator[tuple[int, int]]:
+    """For each relation the sentence, or run of sentences, that states it."""
     if not record["relations"]:
         return
     text = record["text"]
@@ -57,9 +53,12 @@ def read_edges(record: Record, key: str, node_ids: Mapping[Span, str]) -> Iterat
     for relation, (start, end) in zip(record["relations"], _sentence_offsets(record), strict=True):
         head, tail, status = Span.of(relation["head"]), Span.of(relation["tail"]), relation.get("status") or None
         offsets = head.start, head.end, tail.start, tail.end
-        references = [_words(text, relation.get(side)) for side in ("head_reference", "tail_reference")]
-        distinctions = [str(words.start) for words in references if words] + ([] if holds(status) else [str(status)])
-        qualifiers = (relation.get("qualifiers") or {}).items()
+        head_reference = _words(text, relation.get("head_reference"))
+        tail_reference = _words(text, relation.get("tail_reference"))
+        # The same two names may be related in several sentences, or both formerly and now.
+        distinctions = [str(words.start) for words in (head_reference, tail_reference) if words]
+        if not holds(status):
+            distinctions.append(str(status))
         yield Edge(
             f"e{digest(key, relation['label'], str(offsets), *distinctions)}",
             node_ids[head],
@@ -70,9 +69,9 @@ def read_edges(record: Record, key: str, node_ids: Mapping[Span, str]) -> Iterat
             sentence=sentences.setdefault((start, end), text[start:end]),
             score=relation.get("score"),
             status=status,
-            qualifiers=tuple((name, " ".join(text[at["start"] : at["end"]].split())) for name, at in qualifiers if at),
-            head_reference=references[0],
-            tail_reference=references[1],
+            qualifiers=_qualifiers(text, relation["qualifiers"]) if relation.get("qualifiers") else (),
+            head_reference=head_reference,
+            tail_reference=tail_reference,
             page=page_of(record, relation),
             url=url,
             date=date,
@@ -85,6 +84,10 @@ def read_edges(record: Record, key: str, node_ids: Mapping[Span, str]) -> Iterat
 
 def _words(text: str, span: Mapping[str, Any] | None) -> Words | None:
     return Words(text[span["start"] : span["end"]], span["start"], span["end"]) if span else None
+
+
+def _qualifiers(text: str, spans: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
+    return tuple((name, " ".join(text[span["start"] : span["end"]].split())) for name, span in spans.items() if span)
 
 
 def page_of(record: Record, relation: Record) -> int | None:

@@ -1,6 +1,7 @@
 """Facts, paths and context, and their status, qualifiers and citations in each format."""
 
 import csv
+import gc
 import io
 import json
 import shutil
@@ -209,3 +210,24 @@ def test_neo4js_linter_finds_no_error(run, tmp_path):
     linted = subprocess.run(["node", "-e", LINT], input=scripts, capture_output=True, text=True, check=True)
     errors, errors_when_broken = json.loads(linted.stdout)
     assert errors == [] and "Variable `row` not defined" in errors_when_broken
+
+
+def test_a_record_that_is_added_again_replaces_its_statements():
+    graph = Graph([marked("<Mira Holt|p> works for <Altix|o>.", (0, "works for", 1, {"score": 0.6}))])
+    (before,) = graph.facts()
+    graph.add(marked("<Mira Holt|p> works for <Altix|o>.", (0, "works for", 1, {"score": 0.8})))
+    (after,) = graph.facts()
+    assert [[edge.score for edge in fact.statements] for fact in (before, after)] == [[0.6], [0.8]]
+
+
+def test_full_collections_are_rare_only_while_a_graph_is_built_even_if_that_fails():
+    usual, seen = gc.get_threshold(), []
+
+    def records():
+        yield PROFILE
+        seen.append(gc.get_threshold())
+        raise InputError("a bad line")
+
+    with pytest.raises(InputError):
+        Graph(records())
+    assert seen[0][:2] == usual[:2] and seen[0][2] > usual[2] and gc.get_threshold() == usual

@@ -51,6 +51,7 @@ def read(markup):
         ("<Holt|p> resigns\n\n<Mira Holt|p> has resigned. A son of <Holt|p> takes over.", [0, 0, 0]),
         ("She has a son, <Jon Holt|p>, and a niece. Her son <Jon|p> is a pilot.", [0, 0]),
         ("<Mira Holt|p> is a grandchild of <Jon Holt|p>. <Holt|p> studied law.", [0, 1, 0]),
+        ("<Ice Inc.|o> sued <Iberian Coal Exports|o>.", [0, 1]),
         ("<Carol I|p> reigned before <Carol II|p>.", [0, 1]),
         ("<Mira Holt|p> is the daughter of <Jon Holt|p>. <Holt|p> studied law.", [0, 1, 0]),
         ("<Mira Holt|p> debated <Jon Holt|p>. <Holt|p> won.", [0, 1, 2]),
