@@ -22,7 +22,7 @@ from .bodies import MAX_CHARACTERS, count_characters
 SMALL_CHARACTERS = 10_000
 # Bounds both the wait and the memory of texts that are half read.
 MAX_WAITING_CHARACTERS = 4 * MAX_CHARACTERS
-# A run of small jobs counts as long once it has had so many seconds.
+# A run of small jobs counts as long once it has had so many seconds for each of them.
 _LONG_SECONDS = 0.25
 # However many newer runs arrive, the oldest gets a step after so many seconds.
 _LONGEST_PAUSE = 1.0
@@ -91,7 +91,7 @@ class _Run:
     @property
     def is_long(self) -> bool:
         """Size alone does not tell, since a short text with many new labels takes long too."""
-        return self.seconds > _LONG_SECONDS or not self.is_small
+        return self.seconds > _LONG_SECONDS * len(self.jobs) or not self.is_small
 
     def may_start_beside(self, stepping: list["_Run"]) -> bool:
         """A small run that has only just become long may too, while that leaves a thread for short ones."""
@@ -157,7 +157,9 @@ class Scheduler:
         stepping = [run for run in self._runs if run.in_step]
         if len(stepping) == _THREADS or not all(run.is_long for run in stepping) or self._expects_more_clients():
             return None
-        self._start_runs()
+        # Jobs that arrive during a short run wait for its end, and so share the next.
+        if all(run.is_long for run in self._runs):
+            self._start_runs()
         ready = [run for run in self._runs if not run.in_step and run.may_start_beside(stepping)]
         if ready and time.monotonic() - ready[0].since > _LONGEST_PAUSE:
             return ready[0]
