@@ -17,7 +17,6 @@ def start_session(model: bytes) -> Any:
     options.log_severity_level = 3
     # Torch needs the cores between two calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # That fused kernel takes several times as long as the two that it replaces.
-    return onnxruntime.InferenceSession(
-        model, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-    )
+    # Each of these makes one kernel that is slower than those it replaces.
+    slow_fusions = ["SkipLayerNormFusion", "BiasGeluFusion"]
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"], disabled_optimizers=slow_fusions)

@@ -3,13 +3,15 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
+import onnx
 import pytest
 import torch
 from samples import make_encoder, make_records, triples
 
 import mrc_ere
-from mrc_ere import new_model, runtime_mrc_ere
+from mrc_ere import int8, new_model, runtime_mrc_ere
 from mrc_ere.int8 import Int8Encoder, cache, conversion
 from mrc_ere.runtime_mrc_ere import MAX_INT8_DRIFT, fastest_precision
 
@@ -27,10 +29,41 @@ def test_int8_agrees_with_fp32_in_any_batch_and_is_converted_once(checkpoint, ex
     assert "converting" not in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("kind", ["roberta", "deberta-v2", "modernbert"])
-def test_each_family_of_encoders_converts_for_any_shape(kind, tmp_path):
-    model = new_model(make_records(8), make_encoder(tmp_path, kind), head_size=16).eval()
-    encode = Int8Encoder(model.encoder, model.window_builder)
+def test_a_text_has_the_same_scores_alone_and_in_a_batch(checkpoint):
+    def scores(records):
+        return [span["score"] for record in records for span in record["entities"] + record["relations"]]
+
+    quantised = mrc_ere.load(checkpoint, "int8", threshold=0)
+    assert scores(map(quantised, TEXTS)) == pytest.approx(scores(quantised(TEXTS)), abs=1e-5)
+
+
+@pytest.fixture(scope="module", params=["bert", "roberta", "deberta-v2", "modernbert"])
+def family(request, tmp_path_factory):
+    """A model, its encoder in int8, and that encoder's graph."""
+    model = new_model(make_records(8), make_encoder(tmp_path_factory.mktemp("encoder"), request.param), head_size=16)
+    with patch.object(int8, "start_session", wraps=int8.start_session) as start:
+        encode = Int8Encoder(model.eval().encoder, model.window_builder)
+    return model, encode, onnx.load_from_string(start.call_args.args[0]).graph
+
+
+def test_a_text_is_encoded_to_the_same_bits_in_any_batch(family):
+    model, encode, _ = family
+    windows = list(map(model.window_builder.whole, ["A", *TEXTS[:6], "Ana married Greta. " * 12, "$ 1,000 ?!"]))
+    together = encode(model.window_builder.inputs(windows, None, "cpu")[0])
+    for window, row in zip(windows, together, strict=True):
+        alone = encode(model.window_builder.inputs([window], None, "cpu")[0])[0]
+        assert torch.equal(alone, row[: len(alone)])
+
+
+def test_every_softmax_is_padded(family):
+    """Without that, the test above would fail only on ARM and on x86 without AVX."""
+    *_, graph = family
+    made_by = {output: node.op_type for node in graph.node for output in node.output}
+    assert {made_by[node.input[0]] for node in graph.node if node.op_type == "Softmax"} == {"Pad"}
+
+
+def test_each_family_of_encoders_converts_for_any_shape(family):
+    model, encode, _ = family
     assert encode.drift() < MAX_INT8_DRIFT
     for text in "A", "Ana married Greta. " * 12:
         inputs = model.window_builder.inputs([model.window_builder.whole(text)], [[5, 6]], "cpu")[0]
@@ -45,6 +78,11 @@ def test_smoothing_saves_an_encoder_with_outliers(encoder, monkeypatch):
             layer.output.dense.weight *= 10
             layer.attention.output.LayerNorm.bias[0], layer.intermediate.dense.weight[:, 0] = 300, 0
             layer.output.dense.bias[0] = -300
+            # That outlier is the same for every piece, so its mean removes it. This one varies with the text.
+            layer.attention.self.value.weight *= 20
+            layer.attention.output.dense.weight *= 20
+            layer.attention.self.value.weight[0] *= 1000
+            layer.attention.output.dense.weight[:, 0] /= 1000
     assert Int8Encoder(model.encoder, model.window_builder).drift() < MAX_INT8_DRIFT
     monkeypatch.setattr(conversion, "_SMOOTHING", 0)
     monkeypatch.setattr(cache, "_find", lambda *_: None)
