@@ -5,11 +5,13 @@ sentences in a window. Every rule looks only at its own surroundings, so that a 
 change how a sentence is read.
 """
 
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from importlib import import_module
-from itertools import pairwise
+from io import StringIO
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import regex
@@ -276,8 +278,8 @@ _JOINED_MARK = regex.compile(r"\w(?:[,;:)]|'s)(?!\S)")
 class Units(NamedTuple):
     """The character offsets of a text's units: words, punctuation marks, and characters of unspaced scripts."""
 
-    starts: list[int]
-    ends: list[int]
+    starts: Sequence[int]
+    ends: Sequence[int]
 
     def covering(self, start: int, end: int) -> tuple[int, int]:
         """The first and last unit that the characters touch. The last lies before the first if they touch none."""
@@ -285,8 +287,9 @@ class Units(NamedTuple):
 
 
 def split_units(text: str) -> Units:
-    spans = [match.span() for match in _UNIT.finditer(text)]
-    return Units([start for start, _ in spans], [end for _, end in spans])
+    # A list of numbers would take ten times the memory of an array, and a long text has millions of units.
+    offsets = array("i", chain.from_iterable(map(regex.Match.span, _UNIT.finditer(text))))
+    return Units(offsets[::2], offsets[1::2])
 
 
 def find_sentences(text: str, units: Units) -> list[int]:
@@ -309,7 +312,7 @@ def is_tokenised(signs: Sequence[int]) -> bool:
     return min(signs) > 0 and sum(signs) > 1
 
 
-def respace(text: str, units: Units, sentences: Sequence[int] | None = None) -> tuple[str, list[int]]:
+def respace(text: str, units: Units, sentences: Sequence[int] | None = None) -> tuple[str, Sequence[int]]:
     """Write the units with standard spacing, and give the offset of each in the new string.
 
     Many data sets are stored tokenised ("Holt , 41"), and many documents are hard-wrapped. The encoder should see
@@ -322,14 +325,13 @@ def respace(text: str, units: Units, sentences: Sequence[int] | None = None) -> 
         sentences: The result of `find_sentences`, if the caller has it.
     """
     sentences = sentences or find_sentences(text, units)
-    parts, starts, length = [], [], 0
+    written, starts, length = StringIO(), array("i"), 0
     for (first, after), signs in zip(pairwise(sentences), signs_of_tokenising(text, units, sentences), strict=True):
         sentence = Units(units.starts[first:after], units.ends[first:after])
         for unit, spaced in _space_sentence(text, sentence, sets_stops_apart=signs > 0):
             starts.append(length + spaced)
-            length += spaced + len(unit)
-            parts.append(" " + unit if spaced else unit)
-    return "".join(parts), starts
+            length += written.write(" " + unit if spaced else unit)
+    return written.getvalue(), starts
 
 
 def _space_sentence(text: str, units: Units, sets_stops_apart: bool) -> Iterator[tuple[str, bool]]:

@@ -1,5 +1,7 @@
 """Turns texts and questions into the encoder's input."""
 
+import re
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,8 +17,12 @@ from .configuration_mrc_ere import MrcEreConfig
 from .records_mrc_ere import InputError
 from .text_mrc_ere import Units, find_sentences, is_tokenised, respace, signs_of_tokenising, split_units
 
+# The tokenizer needs over 100 bytes for each character, so it is given a passage at a time. A passage ends before a
+# space, where a piece ends anyway, unless it has none.
+_PASSAGE = re.compile(r".{1,20000}(?= |\Z)|.{20000}", re.DOTALL)
 
-@dataclass
+
+@dataclass(slots=True)
 class Window:
     """A stretch of a text that the encoder reads at a time.
 
@@ -32,7 +38,7 @@ class Window:
 
     text: str
     units: Units
-    piece_ids: list[int]
+    piece_ids: Sequence[int]
     alignment: np.ndarray
     owned: range
     whole_tokens: bool = False
@@ -55,7 +61,7 @@ class _Template:
     type_ids: list[int]
     sequences: list[int | None]
 
-    def fill(self, *parts: list[int]) -> tuple[list[int], list[int], int]:
+    def fill(self, *parts: Sequence[int]) -> tuple[list[int], list[int], int]:
         """The input ids, the type ids, and the position at which the last part starts."""
         ids: list[int] = []
         type_ids: list[int] = []
@@ -105,8 +111,9 @@ class WindowBuilder:
         piece_ids, alignment = self._align(text, units, sentences)
         # Every unit counts as a piece at least, so that a window's units are bounded too.
         sizes = np.maximum(1, np.diff(alignment[:, 1], prepend=-1))
+        cumulative_size = np.append(0, sizes.cumsum()).data
         max_size = min(self.config.window_pieces, self.max_window_pieces)
-        bounds = cut_windows(cuts, [0, *sizes.cumsum().tolist()], max_size, self.config.window_sentences)
+        bounds = cut_windows(cuts, cumulative_size, max_size, self.config.window_sentences)
         seams = [0, *(units.starts[seam] for seam in find_seams(bounds)[1:-1]), len(text)]
         windows = [
             self._cut(text, units, piece_ids, alignment, slice(*bound), range(*seams[index : index + 2]))
@@ -160,22 +167,30 @@ class WindowBuilder:
         tensors = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
         return tensors, torch.from_numpy(alignment).to(device)
 
-    def _align(self, text: str, units: Units, sentences: list[int] | None = None) -> tuple[list[int], np.ndarray]:
+    def _align(self, text: str, units: Units, sentences: list[int] | None = None) -> tuple[Sequence[int], np.ndarray]:
         spaced, spaced_starts = respace(text, units, sentences)
-        encoding = self._tokenizer.encode(_without_surrogates(spaced), add_special_tokens=False)
-        piece_ids = encoding.ids or [self._unknown_id]
-        piece_starts, piece_ends = np.array(encoding.offsets or [(0, 0)]).T
-        starts = np.array(spaced_starts)
+        piece_ids, piece_starts, piece_ends = self._tokenise(spaced)
+        starts = np.asarray(spaced_starts)
         ends = starts + np.subtract(units.ends, units.starts)
         # A unit that the tokenizer drops borrows a neighbour's piece.
         first = np.searchsorted(piece_ends, starts, side="right").clip(max=len(piece_ids) - 1)
         last = np.maximum(first, np.searchsorted(piece_starts, ends) - 1)
         shared = first[1:] == last[:-1]
         edges = np.append(False, shared) + 2 * np.append(shared, False)
-        return piece_ids, np.stack([first, last, edges], axis=1)
+        return piece_ids, np.stack([first, last, edges], axis=1, dtype=np.int32)
+
+    def _tokenise(self, text: str) -> tuple[Sequence[int], np.ndarray, np.ndarray]:
+        """The ids of the pieces, of which there is at least one, and the characters at which they start and end."""
+        piece_ids, offsets = array("i"), []
+        for passage in _PASSAGE.finditer(text):
+            encoding = self._tokenizer.encode(_without_surrogates(passage[0]), add_special_tokens=False)
+            piece_ids.extend(encoding.ids)
+            offsets.append(np.fromiter(chain.from_iterable(encoding.offsets), np.int32) + passage.start())
+        starts, ends = np.concatenate(offsets if piece_ids else [[0, 0]]).reshape(-1, 2).T
+        return piece_ids or array("i", [self._unknown_id]), starts, ends
 
     def _cut(
-        self, text: str, units: Units, piece_ids: list[int], alignment: np.ndarray, part: slice, owned: range
+        self, text: str, units: Units, piece_ids: Sequence[int], alignment: np.ndarray, part: slice, owned: range
     ) -> Window:
         alignment = alignment[part].copy()
         first, last = alignment[0, 0], alignment[-1, 1]
