@@ -1,7 +1,8 @@
 """Throughput from strings to records, as multiples of the encoder floor.
 
 The floor is the bare fp32 encoder on the same texts, already tokenised, in length-sorted batches of the size that
-suits it best. Contestants take turns, and each keeps its fastest round. GLiNER2 joins them if it is installed.
+suits it best. It reads whole documents sentence by sentence. Contestants take turns, and each keeps its fastest round.
+GLiNER2 joins them if it is installed. The last lines count the texts whose triples differ alone and in a batch.
 """
 
 import argparse
@@ -12,19 +13,39 @@ import time
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
+from itertools import pairwise
 
 import torch
 
 import mrc_ere
 from mrc_ere.data_scripts import read_annotations
+from mrc_ere.records_mrc_ere import Record
 from mrc_ere.runtime_mrc_ere import choose_encoder, fastest_precision
+from mrc_ere.text_mrc_ere import sentence_starts
+
+
+def sentences_of(texts: list[str]) -> list[str]:
+    parts = (text[start:end] for text in texts for start, end in pairwise([*sentence_starts(text), len(text)]))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def triples(record: Record) -> set[tuple[str, int, int, int, int]]:
+    return {
+        (found["label"], found["head"]["start"], found["head"]["end"], found["tail"]["start"], found["tail"]["end"])
+        for found in record["relations"]
+    }
+
+
+def count_differing(extract: mrc_ere.RelationExtractionPipeline, texts: list[str]) -> int:
+    """How many of the texts give other triples alone than in a batch."""
+    return sum(triples(extract(text)) != triples(record) for text, record in zip(texts, extract(texts), strict=True))
 
 
 def bare(model: mrc_ere.MrcEreModel, texts: list[str], batch_size: int, precision: str = "fp32") -> Callable[[], None]:
     encode = choose_encoder(model.encoder, model.window_builder, precision)[1]
     ordered = sorted(texts, key=lambda text: len(model.tokenizer(text).input_ids))
     batches = [
-        model.tokenizer(ordered[start : start + batch_size], padding=True, return_tensors="pt")
+        model.tokenizer(ordered[start : start + batch_size], padding=True, truncation=True, return_tensors="pt")
         for start in range(0, len(ordered), batch_size)
     ]
 
@@ -60,6 +81,7 @@ def gliner2(extract: mrc_ere.RelationExtractionPipeline, texts: list[str]) -> Ca
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", help="annotations, of which the texts are used")
+    parser.add_argument("--documents", action="store_true", help="the file or folder holds whole documents instead")
     parser.add_argument("--model", help="default: the bundled model")
     parser.add_argument("--per-question", help="a per_question model on the same encoder (default: an untrained one)")
     parser.add_argument("--rounds", type=int, default=2)
@@ -67,7 +89,10 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a pattern for the contestants to run beside the floor")
     options = parser.parse_args()
 
-    texts = [record["text"] for record in read_annotations(options.file)]
+    records = mrc_ere.read_documents(options.file) if options.documents else read_annotations(options.file)
+    texts = [record["text"] for record in records if record["text"].strip()]
+    if not texts:
+        parser.error(f"{options.file} has no texts that can be read")
     texts = random.Random(0).sample(texts, min(options.texts, len(texts)))
     default = mrc_ere.load(options.model, device="cpu")
     model, pipeline_of = default.model, partial(mrc_ere.RelationExtractionPipeline, device="cpu")
@@ -75,11 +100,12 @@ def main() -> None:
     papers = mrc_ere.load(options.per_question, "fp32").model if options.per_question else untrained_per_question(model)
     # Every eighth text, since this reader is so slow.
     sample = texts[::8]
+    passages, sample_passages = (sentences_of(texts), sentences_of(sample)) if options.documents else (texts, sample)
     contestants: dict[str, tuple[Callable[[], object], list[str]]] = {
-        **{f"floor, batches of {size}": (bare(model, texts, size), texts) for size in (16, 32)},
-        **{f"bare encoder, {name}": (bare(model, texts, 16, name), texts) for name in reduced},
+        **{f"floor, batches of {size}": (bare(model, passages, size), texts) for size in (16, 32)},
+        **{f"bare encoder, {name}": (bare(model, passages, 16, name), texts) for name in reduced},
         **{f"once, {name}": (partial(pipeline_of(model, precision=name), texts), texts) for name in ["fp32", *reduced]},
-        "floor's encoder, one at a time": (bare(model, sample, 1), sample),
+        "floor's encoder, one at a time": (bare(model, sample_passages, 1), sample),
         f"once, auto ({default.precision}), one at a time": (lambda: [default(text) for text in sample], sample),
         "per_question, fp32": (partial(pipeline_of(papers, precision="fp32"), sample), sample),
     }
@@ -110,6 +136,9 @@ def main() -> None:
     best_floor = max(rate for name, rate in rates.items() if name.startswith("floor,"))
     for name, rate in rates.items():
         print(f"{name:34} {rate:7.1f} texts/s {rate / best_floor:6.2f}x")
+    for kind, read in {"texts": texts, **({"sentences": passages} if options.documents else {})}.items():
+        count = count_differing(default, read)
+        print(f"{count} of {len(read)} {kind} ({count / len(read):.1%}) differ alone and in a batch")
 
 
 if __name__ == "__main__":
