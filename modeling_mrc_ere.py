@@ -29,6 +29,8 @@ from .runtime_mrc_ere import run_encoder
 from .schema_mrc_ere import Schema
 from .windows_mrc_ere import Window, WindowBuilder, pad_rows
 
+# All wordings of the largest schema at once would take gigabytes.
+_WORDINGS_PER_BATCH = 256
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 
 
@@ -187,8 +189,11 @@ class MrcEreModel(PreTrainedModel):
         wordings = [
             self.window_builder.question_ids(wording.replace("{head}", "X")) for wording in questionnaire.wordings
         ]
-        ids = torch.from_numpy(pad_rows(wordings, -1)).to(self.device)
-        vectors = self.questions(self.get_input_embeddings()(ids.clamp(min=0)).detach().float(), ids >= 0).float()
+        parts = []
+        for start in range(0, len(wordings), _WORDINGS_PER_BATCH):
+            ids = torch.from_numpy(pad_rows(wordings[start : start + _WORDINGS_PER_BATCH], -1)).to(self.device)
+            parts.append(self.questions(self.get_input_embeddings()(ids.clamp(min=0)).detach().float(), ids >= 0))
+        vectors = torch.cat(parts).float()
         if self.config.signatures:
             vectors = vectors + vectors.new_tensor(questionnaire.signatures(self.config.head_size))
         index = questionnaire.wording_index

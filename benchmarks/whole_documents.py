@@ -7,6 +7,7 @@ import argparse
 import json
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -183,7 +184,7 @@ def gum(extract: RelationExtractionPipeline, data: Path) -> None:
 
 
 def main() -> None:
-    tasks = {
+    tasks: dict[str, Callable[[RelationExtractionPipeline, Path], None]] = {
         "labelled": partial(labelled, split="test"),
         "labelled-dev": partial(labelled, split="dev"),
         "knowledgenet": partial(knowledgenet, split="test"),

@@ -13,10 +13,10 @@ from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.readers_mrc_ere import PreparedQuestions
 from mrc_ere.records_mrc_ere import FoundEntity, Record, Span
 from mrc_ere.references_mrc_ere import Candidates, find_candidates, merge_names
-from mrc_ere.runtime_mrc_ere import encoder_in, fastest_precision
+from mrc_ere.runtime_mrc_ere import choose_encoder, fastest_precision
 from mrc_ere.windows_mrc_ere import batch_by_length, pad_rows
 
-_EPOCHS = 8
+_EPOCHS = 5
 _FEWEST_STEPS = 100
 _TEXTS_PER_STEP = 16
 _LEARNING_RATE = 1e-3
@@ -36,18 +36,18 @@ class LinkingExample(NamedTuple):
     right: list[list[int]]
 
 
-def train_linker(model: MrcEreModel, records: Sequence[Record], seed: int = 0) -> None:
+def train_linker(model: MrcEreModel, records: Sequence[Record], seed: int = 0, precision: str | None = None) -> None:
     """Train the model's linker, if it has one, on the records whose references have a `referent`."""
     if model.linker is not None:
-        fit_linker(model, list(read_examples(model, records)), seed)
+        fit_linker(model, list(read_examples(model, records, precision)), seed)
 
 
-def fit_linker(model: MrcEreModel, examples: Sequence[LinkingExample], seed: int = 0, epochs: int = _EPOCHS) -> None:
+def fit_linker(model: MrcEreModel, examples: Sequence[LinkingExample], seed: int = 0) -> None:
     """loss = -log of the summed probability of a reference's right candidates (Lee et al., 2017)."""
     assert model.linker is not None
     if not examples:
         return
-    draw, steps = random.Random(seed), max(_FEWEST_STEPS, epochs * len(examples) // _TEXTS_PER_STEP)
+    draw, steps = random.Random(seed), max(_FEWEST_STEPS, _EPOCHS * len(examples) // _TEXTS_PER_STEP)
     optimizer = torch.optim.AdamW(model.linker.train().parameters(), _LEARNING_RATE, weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _LEARNING_RATE, steps, pct_start=0.1)
     for _ in tqdm(range(steps), "Learning links", delay=2, disable=None):
@@ -78,10 +78,11 @@ def _join(examples: Iterable[LinkingExample]) -> LinkingExample:
 
 
 @torch.no_grad()
-def read_examples(model: MrcEreModel, records: Sequence[Record]) -> Iterator[LinkingExample]:
+def read_examples(model: MrcEreModel, records: Sequence[Record], precision: str | None) -> Iterator[LinkingExample]:
     linked = [r for r in records if any(mention.get("referent") is not None for mention in r.get("references") or ())]
     linked = list({record["text"]: record for record in linked}.values())
-    prepared = model.eval().prepare(model.questionnaire, encoder_in(model.encoder, fastest_precision(model.device)))
+    encode = choose_encoder(model.eval().encoder, model.window_builder, precision or fastest_precision(model.device))[1]
+    prepared = model.prepare(model.questionnaire, encode)
     for start in tqdm(range(0, len(linked), _RECORDS_PER_GROUP), "Reading for links", delay=2, disable=None):
         yield from _read_group(model, prepared, linked[start : start + _RECORDS_PER_GROUP])
 

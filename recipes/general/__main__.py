@@ -68,7 +68,7 @@ def finish(trained: Path, output: Path, data: Path, on_request: list[str], held_
     extract = mrc_ere.load(trained)
     config = extract.model.config
     config.new_label_scaling = fit_new_label_scaling(extract, held_out)
-    train_linker(extract.model, linking_records(extract, data))
+    train_linker(extract.model, linking_records(extract, data), precision=extract.precision)
     config.on_request, config.implied_by = on_request, table("labels")["implied_by"]
     config.languages, config.license = ["en"], "apache-2.0"
     # The updates fit only the weights that they were trained on, whose folder in the cache is named by its commit.
