@@ -133,7 +133,7 @@ class Interview:
             vectors = self.model.linker.describe(
                 self.reader.encoder_vectors(self.prepared, windows, reading, table.mentions)
             )
-            for entity, vector in zip(table.entities, vectors.cpu().numpy(), strict=True):
+            for entity, vector in zip(table.entities, vectors.half().cpu().numpy(), strict=True):
                 entity.vector = vector if entity.span.label in self.questionnaire.referable else None
         return table
 

@@ -168,7 +168,7 @@ class Linker(nn.Module):
             candidates: Indices of mentions, padded with -1, shape (references, candidates).
             clues: Shape (references, candidates, kinds of clue).
         """
-        own, other = torch.broadcast_tensors(vectors[references, None], vectors[candidates])
+        own, other = torch.broadcast_tensors(vectors[references, None].float(), vectors[candidates].float())
         pairs = self.pair(torch.cat([own, other, own * other], dim=-1)) + self.clues(clues).sum(dim=2)
         logits = self.score(pairs)[..., 0].masked_fill(candidates < 0, -torch.inf)
         return pad(logits, (1, 0)).log_softmax(dim=-1)

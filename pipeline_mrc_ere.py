@@ -259,6 +259,10 @@ class RelationExtractionPipeline(Pipeline):
         mentions = _join_entities(document, self.model.config.nested_entities)
         relations = _join_relations(document, mentions, options.extractor.schema)
 
+        window_starts = [window.owned.start for window in document.windows]
+        # Those of a long text take as much memory as its record.
+        document.windows, document.contents = [], {}
+
         names = [mention for mention in mentions if not mention.is_reference]
         related = [(relation.head, relation.tail) for relation in relations if relation.score >= SURE_SCORE]
         for name, referent in zip(names, merge_names(text, [name.span for name in names], related), strict=True):
@@ -266,7 +270,6 @@ class RelationExtractionPipeline(Pipeline):
         found = {"entities": [name.to_dict(text) for name in names if name.span.label or document.given is not None]}
 
         if self.model.linker and document.given is None:
-            window_starts = [window.owned.start for window in document.windows]
             self._link(text, [mention for mention in mentions if mention.vector is not None], window_starts)
             found["references"] = [mention.to_dict(text) for mention in mentions if mention.is_reference]
             if options.resolve:

@@ -11,7 +11,7 @@ from mrc_ere.configuration_mrc_ere import MrcEreConfig
 from mrc_ere.modeling_mrc_ere import MrcEreModel, load_encoder
 
 FOLDER = Path(__file__).parent
-_WEIGHTS_NAME = "adapter.safetensors"
+WEIGHTS_NAME = "adapter.safetensors"
 
 
 @torch.no_grad()
@@ -31,17 +31,4 @@ def load_default_model(folder: Path = FOLDER) -> MrcEreModel:
 
 
 def read_adapter(folder: Path = FOLDER) -> dict[str, torch.Tensor]:
-    return load_file(folder / _WEIGHTS_NAME)
-
-
-def bundle(checkpoint: Path, folder: Path = FOLDER) -> None:
-    """Make the default model of a checkpoint that was trained with --lora_rank from a public encoder."""
-    from mrc_ere.training.lora import LORA_SCALE, LORA_STATE_NAME
-
-    weights = load_file(checkpoint / "model.safetensors")
-    adapter = {name: weight.half() for name, weight in weights.items() if not name.startswith("encoder.")}
-    for name, weight in load_file(checkpoint / LORA_STATE_NAME).items():
-        name = name.replace(".lora_A.default.weight", ".weight.down").replace(".lora_B.default.weight", ".weight.up")
-        adapter.setdefault(name, (weight * LORA_SCALE if name.endswith(".up") else weight).half())
-    save_file(adapter, folder / _WEIGHTS_NAME)
-    (folder / "config.json").write_bytes((checkpoint / "config.json").read_bytes())
+    return load_file(folder / WEIGHTS_NAME)

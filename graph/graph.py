@@ -1,6 +1,6 @@
 """A knowledge graph, merged from records, and the questions that it answers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from .citing import describe
 from .collector import fewer_collections
 from .elements import Edge, Fact, Node, evidence_of, properties_of
 from .facts import FactIndex
+from .formats.turtle import turtle_lines
 from .lookup import NameIndex
 from .names import is_value
 from .namesakes import Traits, tell_apart
@@ -216,10 +217,11 @@ class Graph:
         graph.add_edges_from((edge.source, edge.target, edge.id, evidence_of(edge)) for edge in self.edges.values())
         return graph
 
+    def turtle_lines(self) -> Iterator[str]:
+        return turtle_lines(self.nodes.values(), self.edges.values())
+
     def to_rdflib(self) -> "rdflib.Graph":
         """Needs the `graph` extra."""
         import rdflib
 
-        from .formats.turtle import turtle_lines
-
-        return rdflib.Graph().parse(data="".join(turtle_lines(self)), format="turtle")
+        return rdflib.Graph().parse(data="".join(self.turtle_lines()), format="turtle")

@@ -17,12 +17,12 @@ import mrc_ere
 from mrc_ere import MrcEreTrainer, MrcEreTrainingArguments, RelationExtractionPipeline, new_model
 from mrc_ere.apps.training_flags import parse_arguments
 from mrc_ere.data_scripts import Omissions, build_dataset
-from mrc_ere.default_model import bundle, load_default_model
+from mrc_ere.default_model import load_default_model
 from mrc_ere.recipes import bundled_recipes, read_recipe
 from mrc_ere.runtime_mrc_ere import fastest_precision
 from mrc_ere.storage.files import Row
 from mrc_ere.training.collator import QuestionCollator
-from mrc_ere.training.lora import add_lora
+from mrc_ere.training.lora import add_lora, bundle
 from mrc_ere.training.preparation import default_start, read_splits
 
 ROOT = Path(__file__).parents[1]

@@ -1,12 +1,15 @@
 """Low-rank training of the encoder, through peft."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from mrc_ere.default_model import FOLDER, WEIGHTS_NAME
 from mrc_ere.modeling_mrc_ere import MrcEreModel
 
 LORA_STATE_NAME = "lora_state.safetensors"
@@ -46,3 +49,14 @@ def merged_state(model: nn.Module) -> dict[str, Tensor]:
     for name, layer in lora_layers(model).items():
         state[f"{name}.weight"] = state[f"{name}.weight"] + layer.get_delta_weight("default")
     return state
+
+
+def bundle(checkpoint: Path, folder: Path = FOLDER) -> None:
+    """Make the default model of a checkpoint that was trained with --lora_rank from a public encoder."""
+    weights = load_file(checkpoint / "model.safetensors")
+    adapter = {name: weight.half() for name, weight in weights.items() if not name.startswith("encoder.")}
+    for name, weight in load_file(checkpoint / LORA_STATE_NAME).items():
+        name = name.replace(".lora_A.default.weight", ".weight.down").replace(".lora_B.default.weight", ".weight.up")
+        adapter.setdefault(name, (weight * LORA_SCALE if name.endswith(".up") else weight).half())
+    save_file(adapter, folder / WEIGHTS_NAME)
+    (folder / "config.json").write_bytes((checkpoint / "config.json").read_bytes())

@@ -20,7 +20,7 @@ WRITERS = {
     "facts": "apps.formats.listings.write_facts",
     "html": "graph.formats.page.write_html",
     "graphml": "graph.formats.graphml.write_graphml",
-    "ttl": "graph.formats.turtle.write_turtle",
+    "ttl": "apps.formats.listings.write_turtle",
     "neo4j": "graph.formats.neo4j.write_neo4j",
     "label-studio": "apps.formats.label_studio.write_label_studio",
 }

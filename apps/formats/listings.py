@@ -152,3 +152,8 @@ def write_rows(file: TextIO, columns: Sequence[str], rows: Iterable[dict[str, An
     writer = csv.writer(file)
     writer.writerow(columns)
     writer.writerows([as_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def write_turtle(records: Iterable[Record], file: TextIO, graph: Graph) -> None:
+    graph.extend(records)
+    file.writelines(graph.turtle_lines())

@@ -4,12 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import TextIO
 from urllib.parse import quote
 
-from mrc_ere.graph.elements import evidence_of, holds
-from mrc_ere.graph.graph import Graph
-from mrc_ere.records_mrc_ere import Record
+from mrc_ere.graph.elements import Edge, Node, evidence_of, holds
 
 _PREFIXES = """\
 @prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> .
@@ -22,18 +19,13 @@ _PREFIXES = """\
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def write_turtle(records: Iterable[Record], file: TextIO, graph: Graph) -> None:
-    graph.extend(records)
-    file.writelines(turtle_lines(graph))
-
-
-def turtle_lines(graph: Graph) -> Iterator[str]:
+def turtle_lines(nodes: Iterable[Node], edges: Iterable[Edge]) -> Iterator[str]:
     yield _PREFIXES
-    for node in graph.nodes.values():
+    for node in nodes:
         kind = f" ; a {_term('type', node.type)}" if node.type else ""
         detail = f" ; mrc:detail {_literal(node.detail)}" if node.detail else ""
         yield f"node:{node.id} rdfs:label {_literal(node.name)}{kind}{detail} .\n"
-    for edge in graph.edges.values():
+    for edge in edges:
         head, predicate, tail = f"node:{edge.source}", _term("relation", edge.relation), f"node:{edge.target}"
         evidence = "".join(f" ;\n    {_property(name)} {_literal(value)}" for name, value in evidence_of(edge).items())
         # An `rdf:Statement` only quotes its triple, so a former or planned fact is on record without being asserted.

@@ -16,13 +16,12 @@ from huggingface_hub import hf_hub_download
 import mrc_ere
 from mrc_ere import RelationExtractionPipeline, train
 from mrc_ere.apps.reporting import reporting_errors
-from mrc_ere.default_model import bundle
 from mrc_ere.labels_mrc_ere import NEW_RELATION_WORDINGS
 from mrc_ere.records_mrc_ere import Record
 from mrc_ere.schema_mrc_ere import fill_name
 from mrc_ere.training.calibration import LOWEST_SCORE, calibrate
 from mrc_ere.training.linking import train_linker
-from mrc_ere.training.lora import LORA_STATE_NAME
+from mrc_ere.training.lora import LORA_STATE_NAME, bundle
 from mrc_ere.training.scoring import judge
 
 from . import FOLDER, table
