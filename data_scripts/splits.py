@@ -30,16 +30,17 @@ def hold_out(records: Sequence[Record], share: float = 0.1, most: int = 1000) ->
     # The largest document always trains, so that a few long ones cannot leave training empty.
     shuffled.remove(max(shuffled, key=len))
     in_training = Counter(label for document in documents for label in _labels_in(records, document))
+
+    def can_spare(document: list[int]) -> bool:
+        return all(in_training[label] > 1 for label in _labels_in(records, document))
+
+    related = (d for d in shuffled if any(records[index].get("relations") for index in d) and can_spare(d))
+    first = next(related, None)
     held: set[int] = set()
-    holds_relation = False
-    for document in shuffled:
-        labels = _labels_in(records, document)
-        has_relation = any(kind == "relations" for kind, _ in labels)
-        is_wanted = len(held) < min(most, share * len(records)) or (has_relation and not holds_relation)
-        if is_wanted and all(in_training[label] > 1 for label in labels):
+    for document in sorted(shuffled, key=lambda document: document is not first):
+        if len(held) < min(most, share * len(records)) and can_spare(document):
             held.update(document)
-            in_training.subtract(labels)
-            holds_relation |= has_relation
+            in_training.subtract(_labels_in(records, document))
     held = held or set(shuffled[0])
     return [r for i, r in enumerate(records) if i not in held], [r for i, r in enumerate(records) if i in held]
 
