@@ -69,7 +69,10 @@ def infer_schema(
         wordings = learned or fill_name(REFERENCE_WORDINGS, settings.get("name") or known.entities[label].name)
         settings["reference_questions"] = wordings if label in referable else ()
     for label, found in pairs.items():
-        relations[label]["statuses"] = sorted(statuses[label])
+        if statuses[label] and label in known.relations:
+            statuses[label].update(known.relations[label].statuses)
+        # A model always chooses one, so a lone status would be given to every triple.
+        relations[label]["statuses"] = sorted(statuses[label]) if len(statuses[label]) > 1 else []
         relations[label]["qualifiers"] = {name: {"types": list(types)} for name, types in qualifiers[label].items()}
         relations[label]["head"] = sort_labels(head.label for _, head, _ in found)
         relations[label]["tail"] = sort_labels(tail.label for _, _, tail in found)

@@ -117,3 +117,10 @@ def test_a_reference_has_a_bounded_number_of_candidates_among_which_is_the_first
     mentions = [FoundEntity(Span(at, at + 1, "person"), is_reference=at > 0, referent=0) for at in range(500)]
     last = list(find_candidates("x" * 500, mentions, range(500)))[-1]
     assert last.mentions == [0, *range(469, 499)]
+
+
+def test_a_lone_status_is_learned_only_beside_those_that_the_start_knows(linking):
+    former = [record for record in map(story, map(random.Random, range(9))) if "read and" in record["text"]]
+    assert infer_schema(former).relations["works_for"].statuses == {}
+    known = infer_schema(former, known=linking.model.questionnaire.schema)
+    assert list(known.relations["works_for"].statuses) == ["current", "former"]
