@@ -40,7 +40,9 @@ _PAIR_FILES = {
 _REVERSED = {"founding date", "born on"}
 _DRILLS_PER_SENTENCE = 12
 _COPIES_OF_LABELLED = 2
-_LISTS_PER_PATTERN = 12
+# They are few, and hold most of the planned facts.
+_COPIES_OF_INVENTED = 10
+_LISTS_PER_PATTERN = 8
 _LONGEST_LIST = 22
 _COPIES_OF_ATTRIBUTES = 5
 # How many of the attributes' relations may be asked of another sentence, which is taken to state none of them.
@@ -121,7 +123,7 @@ class Corpus:
         self.validation += map(self._passage, held_back)
         self.training = [
             *(record for record in drilled if record["drills"] or record.get("complete") is not False),
-            *map(self._passage, (labelled + invented) * _COPIES_OF_LABELLED),
+            *map(self._passage, labelled * _COPIES_OF_LABELLED + invented * _COPIES_OF_INVENTED),
             *map(self._passage, self._kept(list(self._long_lists(labelled)))),
         ]
 
