@@ -29,4 +29,4 @@ test: install
 	$(BIN)/ruff format --check .
 	@mkdir -p .venv/typing && ln -sfn "$(CURDIR)" .venv/typing/mrc_ere
 	cd .venv/typing && ../bin/mypy --config-file "$(CURDIR)/pyproject.toml" -p mrc_ere
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
