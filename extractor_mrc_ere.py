@@ -17,8 +17,8 @@ from .windows_mrc_ere import Window
 if TYPE_CHECKING:
     from .modeling_mrc_ere import MrcEreModel
 
-# A triple is hidden only by ones that score about as high, or a threshold between them would lose the fact.
-_PREMISE_MARGIN = 0.05
+# A triple is hidden only by ones that are about as sure.
+_PREMISE_MARGIN = 0.2
 # The two directions of a mutual relation score closer than this.
 _DIRECTION_MARGIN = 0.2
 # A batch is read for all new types at once.
@@ -150,19 +150,30 @@ class Extractor:
         ]
 
     def _without_implied(self, relations: list[FoundRelation]) -> list[FoundRelation]:
-        """Leave out a triple whose tail can be reached from its head along one of its label's chains of relations."""
-        steps: dict[tuple[Span, str], list[tuple[Span, float]]] = defaultdict(list)
+        """Leave out a triple whose tail can be reached from its head along one of its label's chains of relations.
+
+        The triples of that chain take its score if it is higher, so that no threshold loses the fact.
+        """
+        steps: dict[tuple[Span, str], list[tuple[Span, FoundRelation]]] = defaultdict(list)
         for relation in relations:
-            steps[relation.head, relation.label].append((relation.tail, relation.score))
-            steps[relation.tail, f"-{relation.label}"].append((relation.head, relation.score))
+            steps[relation.head, relation.label].append((relation.tail, relation))
+            steps[relation.tail, f"-{relation.label}"].append((relation.head, relation))
 
-        def follows(relation: FoundRelation, chain: list[str]) -> bool:
-            reached, lowest = {relation.head}, max(SURE_SCORE, relation.score - _PREMISE_MARGIN)
-            for label in chain:
-                reached = {end for start in reached for end, score in steps[start, label] if score >= lowest}
-            return relation.tail in reached
+        def premises_of(relation: FoundRelation) -> list[FoundRelation]:
+            lowest = max(SURE_SCORE, relation.score - _PREMISE_MARGIN)
+            for chain in self._implied_by.get(relation.label, ()):
+                paths: dict[Span, list[FoundRelation]] = {relation.head: []}
+                for label in chain:
+                    paths = {end: [*paths[at], r] for at in paths for end, r in steps[at, label] if r.score >= lowest}
+                if relation.tail in paths:
+                    return paths[relation.tail]
+            return []
 
-        return [r for r in relations if not any(follows(r, chain) for chain in self._implied_by.get(r.label, ()))]
+        premises = [premises_of(relation) for relation in relations]
+        for relation, own in sorted(zip(relations, premises, strict=True), key=lambda pair: -pair[0].score):
+            for premise in own:
+                premise.score = max(premise.score, relation.score)
+        return [relation for relation, own in zip(relations, premises, strict=True) if not own]
 
 
 def _without_misreadings(answers: list[FoundRelation], entities: list[FoundEntity], text: str) -> list[FoundRelation]:

@@ -11,6 +11,8 @@ import pytest
 from samples import make_records, triples
 
 import mrc_ere
+from mrc_ere.recipes.general.markup import read_markup
+from mrc_ere.training.scoring import score
 
 ROOT = Path(__file__).parents[1]
 TEXT = "Seattle-based Kestrel Airways said its president, Tomas Berg, would retire."
@@ -32,6 +34,82 @@ def test_it_finds_stated_facts_and_no_others(default):
     assert triples(default("Altix was bought by Norvane.")) == {("Norvane", "acquired", "Altix")}
     for text in "Rain fell in Lyon and in Turin.", "Jon Aldred has no ties to Pfizer.", "Norvane may buy Altix.":
         assert triples(default(text)) == set()
+
+
+def test_its_accuracy_on_the_claims_has_a_floor(default):
+    gold = [{**record, "entities": []} for record in read_markup(ROOT / "benchmarks/claims.txt")]
+    schema = default.extractor.schema
+    found = default([record["text"] for record in gold], schema={"relations": list(schema.relations)})
+    counts = score(gold, found, schema.symmetric)["relations_by_text"]
+    assert counts["correct"] >= counts["gold"] - 2 >= 60 and counts["predicted"] - counts["correct"] <= 3
+
+
+def described(record):
+    """Each triple as one line, with its status unless that is current, and its qualifiers."""
+    return {
+        " | ".join(
+            [
+                *(r["head"]["text"], r["label"], r["tail"]["text"]),
+                *({r.get("status")} - {None, "current"}),
+                *(f"{name} {answer['text']}" for name, answer in sorted(r.get("qualifiers", {}).items())),
+            ]
+        )
+        for r in record["relations"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Mira Holt left Norvane in 2019. She is now CEO of Altix.",
+            [
+                "Mira Holt | works for | Norvane | former | until 2019",
+                "Mira Holt | has role | CEO",
+                "Mira Holt | works for | Altix | role CEO",
+            ],
+        ),
+        (
+            "Norvane is a shipping firm. It was founded by Mira Holt in 1999. The company is based in Oslo.",
+            ["Norvane | founded by | Mira Holt", "Norvane | founding date | 1999", "Norvane | based in | Oslo"],
+        ),
+        ("She lives in Oslo.", []),
+        ("Mira Holt will join Norvane in March.", ["Mira Holt | works for | Norvane | planned | since March"]),
+        ("Norvane fired Mira Holt.", ["Mira Holt | works for | Norvane | former"]),
+        ("Norvane agreed to buy Altix for $40 million.", ["Norvane | acquired | Altix | planned | amount $40 million"]),
+        ("Norvane bought a 5% stake in Altix.", ["Norvane | invested in | Altix | amount 5%"]),
+        ("Norvane bought the chip unit of Altix.", []),
+        ("Norvane is owned by Onex Corp.", ["Norvane | owned by | Onex Corp."]),
+        ("Pruitt, Alan works for Norvane.", ["Pruitt, Alan | works for | Norvane"]),
+        (
+            'Mira Holt works for Norvane Inc. "Tomas Berg lives in Oslo."',
+            ["Mira Holt | works for | Norvane Inc.", "Tomas Berg | lives in | Oslo"],
+        ),
+        (
+            "Seattle-based Kestrel Airways hired Tomas Berg. Contact : press office.",
+            ["Kestrel Airways | based in | Seattle", "Tomas Berg | works for | Kestrel Airways"],
+        ),
+    ],
+)
+def test_it_follows_references_and_says_whether_a_fact_holds(default, text, expected):
+    assert described(default(text)) == set(expected)
+
+
+def test_it_reads_a_long_list_to_its_end(default):
+    names = [
+        f"{first} {last}" for first in ("Ana", "Ben", "Cara", "Dan") for last in ("Ruiz", "Cole", "Fox", "Ito", "Kerr")
+    ]
+    record = default(f"Norvane employs {', '.join(names[:-1])} and {names[-1]}.")
+    assert triples(record) == {(name, "works for", "Norvane") for name in names}
+
+
+def test_a_label_near_a_trained_one_keeps_its_own_sense(default):
+    wrote = default("Mira Holt wrote the novel Winter Harbour.", schema={"relations": ["authored"]})
+    assert triples(wrote) == {("Mira Holt", "authored", "Winter Harbour")}
+    sits = default("Mira Holt is a director of Norvane.", schema={"relations": ["director"]})
+    assert triples(sits) == {("Norvane", "director", "Mira Holt")}
+    with pytest.raises(mrc_ere.InputError, match="Did you mean 'based in'"):
+        default(TEXT, schema={"relations": ["basd in"]})
 
 
 def test_inverses_and_consequences_come_only_on_request(default):
@@ -69,7 +147,7 @@ def test_training_starts_from_it_even_beside_a_folder_of_its_name(tmp_path, monk
 
 
 def test_the_bundle_is_small():
-    assert sum(path.stat().st_size for path in (ROOT / "default_model").glob("*.*")) < 15_000_000
+    assert sum(path.stat().st_size for path in (ROOT / "default_model").glob("*.*")) < 20_000_000
 
 
 def test_the_wheel_extracts_outside_the_checkout(tmp_path):

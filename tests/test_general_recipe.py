@@ -7,7 +7,7 @@ from mrc_ere import InputError
 from mrc_ere.recipes.general import FOLDER, table
 from mrc_ere.recipes.general.coreference import Passage, with_clusters
 from mrc_ere.recipes.general.corpus import split_written
-from mrc_ere.recipes.general.drills import DrillWriter, wordings
+from mrc_ere.recipes.general.drills import DrillWriter, direction_drills, wordings
 from mrc_ere.recipes.general.markup import read_attributes, read_markup
 from mrc_ere.recipes.general.standoff import parse_invented, read_invented, read_passage
 from mrc_ere.recipes.general.wikipedia import docred_sentences, relabel, untokenise
@@ -110,3 +110,11 @@ def test_public_clusters_move_onto_the_mentions_that_a_model_finds():
     }
     record = with_clusters(Passage(text, {(0, 14): 7, (35, 38): 7}), found)
     assert [mention["referent"] for mention in record["entities"] + record["references"]] == [7, -2, 7, 7, None]
+
+
+def test_a_direction_drill_is_answered_for_one_of_its_two_people_only():
+    for record in direction_drills(["Ana Ruiz", "Ben Cole"], 50, random.Random(0)):
+        text, (of_doer, of_other) = record["text"], record["drills"][:2]
+        doer = max(("Ana Ruiz", "Ben Cole"), key=lambda name: text.index(name) * (1 if " by " in text else -1))
+        assert doer in of_doer["question"] and doer not in of_other["question"] and not of_other["answers"]
+        assert [text[a["start"] : a["end"]] for a in of_doer["answers"]] == list({"Ana Ruiz", "Ben Cole"} - {doer})

@@ -126,6 +126,7 @@ def test_only_triples_that_are_about_as_sure_hide_what_follows_from_them(checkpo
     consequence = FoundRelation(firm, "based in", country, 0.95)
     premises = [FoundRelation(firm, "based in", city, premise), FoundRelation(city, "located in", country, 0.91)]
     assert extract.extractor._without_implied([*premises, consequence]) == premises + [consequence] * (not is_hidden)
+    assert [relation.score for relation in premises] == ([0.95, 0.95] if is_hidden else [0.55, 0.91])
 
 
 KNOWN = Schema.parse(

@@ -15,7 +15,7 @@ from mrc_ere.records_mrc_ere import Record
 from mrc_ere.storage.files import read_text
 
 from . import FOLDER, own_label, table
-from .drills import DrillWriter, attributes, marked_types, other_names, wordings
+from .drills import DrillWriter, attributes, direction_drills, marked_types, other_names, wordings
 from .markup import read_markup
 from .standoff import parse_invented, read_invented, read_standoff
 from .wikipedia import docred_sentences, gap, relabel, untokenise
@@ -44,6 +44,7 @@ _COPIES_OF_LABELLED = 2
 _COPIES_OF_INVENTED = 10
 _LISTS_PER_PATTERN = 8
 _LONGEST_LIST = 22
+_DIRECTION_DRILLS = 3000
 _COPIES_OF_ATTRIBUTES = 5
 # How many of the attributes' relations may be asked of another sentence, which is taken to state none of them.
 _STRAY_ATTRIBUTES = 40
@@ -82,6 +83,15 @@ def with_directors(record: Record) -> Record:
     ]
     directors = [{"head": job["tail"], "label": "director", "tail": job["head"]} for job in jobs]
     return {**record, "relations": record["relations"] + directors}
+
+
+def _plain_names(records: list[Record]) -> dict[str, set[str]]:
+    """The names of two capitalised words, by type."""
+    names = defaultdict(set)
+    for entity in (entity for record in records for entity in record["entities"]):
+        if re.fullmatch(r"[A-Z][a-z]+ [A-Z][a-z]+", entity["text"]):
+            names[entity["label"]].add(entity["text"])
+    return names
 
 
 def _labels(records: list[Record]) -> set[str]:
@@ -124,6 +134,7 @@ class Corpus:
         self.training = [
             *(record for record in drilled if record["drills"] or record.get("complete") is not False),
             *map(self._passage, labelled * _COPIES_OF_LABELLED + invented * _COPIES_OF_INVENTED),
+            *direction_drills(sorted(_plain_names(labelled)["person"]), _DIRECTION_DRILLS, self._draw),
             *map(self._passage, self._kept(list(self._long_lists(labelled)))),
         ]
 
@@ -134,10 +145,7 @@ class Corpus:
 
     def _long_lists(self, labelled: list[Record]) -> Iterator[Record]:
         """Few annotated sentences list more than four names, so a model learns to stop there."""
-        names = defaultdict(set)
-        for entity in (entity for record in labelled for entity in record["entities"]):
-            if re.fullmatch(r"[A-Z][a-z]+ [A-Z][a-z]+", entity["text"]):
-                names[entity["label"]].add(entity["text"])
+        names = _plain_names(labelled)
         for mark, label in ("P", "person"), ("O", "organization"):
             for pattern in table("lists")[label] * _LISTS_PER_PATTERN:
                 drawn = self._draw.sample(sorted(names[label]), self._draw.randint(3, _LONGEST_LIST))

@@ -184,3 +184,22 @@ def other_names(record: Record) -> list[Record]:
 
 def _drill(question: str, answers: Sequence[Record]) -> Drill:
     return {"question": question, "answers": [{"start": span["start"], "end": span["end"]} for span in answers]}
+
+
+def direction_drills(names: Sequence[str], count: int, draw: random.Random) -> Iterator[Record]:
+    """Sentences about two people, with one question put to each. Without them, passives are soon answered both ways."""
+    settings = table("verbs")
+    verbs = [pair.split() for pair in settings["verbs"].split(", ")]
+    for _ in range(count):
+        (bare, participle), (doer, other) = draw.choice(verbs), draw.sample(names, 2)
+        text = draw.choice(settings["sentences"]).format(doer=doer, verb=participle, other=other)
+        doer_span, other_span = ({"start": text.index(n), "end": text.index(n) + len(n)} for n in (doer, other))
+        asked = draw.choice([bare, settings["paraphrases"].get(bare, bare)])
+        active = draw.choice([f"Whom did {{}} {asked}?", f"Who did {{}} {asked}?", f"Who was {participle} by {{}}?"])
+        passive = draw.choice([f"Who {participle} {{}}?", f"By whom was {{}} {participle}?"])
+        drills = [
+            *[_drill(active.format(doer), [other_span]), _drill(active.format(other), [])] * 2,
+            _drill(passive.format(other), [doer_span]),
+            _drill(passive.format(doer), []),
+        ]
+        yield {"text": text, "entities": [], "relations": [], "complete": False, "drills": drills}

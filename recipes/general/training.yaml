@@ -1,4 +1,4 @@
-# An encoder that already answers questions. At this rank the adapter stays under 15 MB.
+# An encoder that already answers questions. At this rank the adapter stays under 20 MB.
 model_name_or_path: deepset/roberta-base-squad2
 lora_rank: 24
 answers_new_labels: true
