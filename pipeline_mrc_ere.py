@@ -33,7 +33,7 @@ from .records_mrc_ere import (
     read_given,
     strongest,
 )
-from .references_mrc_ere import find_candidates, link_references, merge_names, name_arguments
+from .references_mrc_ere import find_candidates, link_references, name_arguments, number_names
 from .runtime_mrc_ere import choose_device, choose_encoder, release_freed_memory
 from .schema_mrc_ere import Schema, SchemaSource
 from .text_mrc_ere import foreign_language
@@ -263,10 +263,9 @@ class RelationExtractionPipeline(Pipeline):
         # Those of a long text take as much memory as its record.
         document.windows, document.contents = [], {}
 
-        names = [mention for mention in mentions if not mention.is_reference]
         related = [(relation.head, relation.tail) for relation in relations if relation.score >= SURE_SCORE]
-        for name, referent in zip(names, merge_names(text, [name.span for name in names], related), strict=True):
-            name.referent = referent
+        number_names(text, mentions, related)
+        names = [mention for mention in mentions if not mention.is_reference]
         found = {"entities": [name.to_dict(text) for name in names if name.span.label or document.given is not None]}
 
         if self.model.linker and document.given is None:

@@ -403,6 +403,13 @@ class Candidates(NamedTuple):
     clues: list[list[int]]
 
 
+def number_names(text: str, mentions: Iterable[FoundEntity], related: Iterable[tuple[Span, Span]] = ()) -> None:
+    """Give each of the mentions that is a name its referent, as `merge_names` decides."""
+    names = [mention for mention in mentions if not mention.is_reference]
+    for name, referent in zip(names, merge_names(text, [name.span for name in names], related), strict=True):
+        name.referent = referent
+
+
 def find_candidates(text: str, mentions: Sequence[FoundEntity], window_starts: Sequence[int]) -> Iterator[Candidates]:
     """For each reference the nearest mentions of its type, and the first. Their number is bounded, so time is linear.
 

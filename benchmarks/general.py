@@ -3,12 +3,12 @@
 DATA holds conll04/, redocred/ and fewrel/, as docs/results.md describes.
 """
 
-import argparse
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from task_runner import run_tasks
 
 import mrc_ere
 from mrc_ere import RelationExtractionPipeline
@@ -114,20 +114,5 @@ def _show_fewrel(name: str, gold: list[Record], predicted: list[Record]) -> None
         show(f"FewRel {name}, {'best triple' if kept else 'all triples'}", measures(counts))
 
 
-def main() -> None:
-    tasks: dict[str, Callable[[RelationExtractionPipeline, Path], None]] = {
-        task.__name__: task for task in (conll04, claims, redocred, fewrel)
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("tasks", nargs="+", choices=tasks)
-    parser.add_argument("--model", help="default: the bundled model")
-    parser.add_argument("--precision", default="auto")
-    options = parser.parse_args()
-    extract = mrc_ere.load(options.model, options.precision)
-    for name in options.tasks:
-        tasks[name](extract, options.data)
-
-
 if __name__ == "__main__":
-    main()
+    run_tasks(__doc__, {task.__name__: task for task in (conll04, claims, redocred, fewrel)})

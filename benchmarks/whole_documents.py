@@ -3,15 +3,14 @@
 DATA holds the data sets that default_model/README.md lists. The tasks that end in "dev" are for making choices.
 """
 
-import argparse
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import mrc_ere
+from task_runner import Task, run_tasks
+
 from mrc_ere import RelationExtractionPipeline
 from mrc_ere.recipes.general import FOLDER
 from mrc_ere.recipes.general.coreference import cluster_of, gap_offsets, gap_rows, read_gum
@@ -184,7 +183,7 @@ def gum(extract: RelationExtractionPipeline, data: Path) -> None:
 
 
 def main() -> None:
-    tasks: dict[str, Callable[[RelationExtractionPipeline, Path], None]] = {
+    tasks: dict[str, Task] = {
         "labelled": partial(labelled, split="test"),
         "labelled-dev": partial(labelled, split="dev"),
         "knowledgenet": partial(knowledgenet, split="test"),
@@ -192,15 +191,7 @@ def main() -> None:
         "gap": gap,
         "gum": gum,
     }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("tasks", nargs="+", choices=tasks)
-    parser.add_argument("--model", help="default: the bundled model")
-    parser.add_argument("--precision", default="auto")
-    options = parser.parse_args()
-    extract = mrc_ere.load(options.model, options.precision)
-    for name in options.tasks:
-        tasks[name](extract, options.data)
+    run_tasks(__doc__, tasks)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from mrc_ere.decoding_mrc_ere import place_entities, spans_in
 from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.readers_mrc_ere import PreparedQuestions
 from mrc_ere.records_mrc_ere import FoundEntity, Record, Span
-from mrc_ere.references_mrc_ere import Candidates, find_candidates, merge_names
+from mrc_ere.references_mrc_ere import Candidates, find_candidates, number_names
 from mrc_ere.runtime_mrc_ere import choose_encoder, fastest_precision
 from mrc_ere.windows_mrc_ere import batch_by_length, pad_rows
 
@@ -109,9 +109,7 @@ def _read_group(model: MrcEreModel, prepared: PreparedQuestions, records: list[R
         references = set(map(Span.of, record["references"]))
         mentions = [FoundEntity(span, is_reference=span in references) for span in sorted(own)]
         # The clues come from the names as extraction would merge them.
-        names = [mention for mention in mentions if not mention.is_reference]
-        for name, referent in zip(names, merge_names(record["text"], [name.span for name in names]), strict=True):
-            name.referent = referent
+        number_names(record["text"], mentions)
         referents = [gold[mention.span].get("referent") for mention in mentions]
         found = find_candidates(record["text"], mentions, [window.owned.start for window in own_windows])
         # A reference without a referent is neither a right candidate nor a wrong one.

@@ -87,9 +87,12 @@ def new_model(
         wordings: How many wordings of each question to keep. By default all.
         switches: Settings of `MrcEreConfig`.
     """
-    from_bundle = is_bundled(start)
-    chosen, start = not start, str(start or default_start(records, switches))
-    from_bundle = from_bundle or (chosen and start == BUNDLED_MODEL)
+    if start:
+        from_bundle = is_bundled(start)
+    else:
+        start = default_start(records, switches)
+        from_bundle = start == BUNDLED_MODEL
+    start = str(start)
     with loading_errors(start):
         kind = MrcEreConfig.model_type if from_bundle else PreTrainedConfig.get_config_dict(start)[0].get("model_type")
     if kind == MrcEreConfig.model_type:
