@@ -9,6 +9,7 @@ import pytest
 import yaml
 from samples import span, triples, write_jsonl
 from test_linking import TEXT, story
+from transformers import set_seed
 
 import mrc_ere
 from mrc_ere import MrcEreTrainer, MrcEreTrainingArguments, new_model
@@ -21,6 +22,7 @@ STORIES = [story(random.Random(seed)) for seed in range(120)]
 def trained(encoder, tmp_path_factory):
     """Trained in Python, with nothing said about the linker."""
     folder = tmp_path_factory.mktemp("follow_ups")
+    set_seed(0)
     model = new_model(STORIES, encoder, head_size=48)
     rates = {"learning_rate": 2e-3, "head_learning_rate": 5e-3}
     args = MrcEreTrainingArguments(folder, num_train_epochs=8, eval_delay=8, use_cpu=True, bf16=False, **rates)
