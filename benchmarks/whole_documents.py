@@ -3,7 +3,6 @@
 DATA holds the data sets that default_model/README.md lists. The tasks that end in "dev" are for making choices.
 """
 
-import json
 import re
 from collections import Counter, defaultdict
 from functools import partial
@@ -15,30 +14,10 @@ from mrc_ere import RelationExtractionPipeline
 from mrc_ere.recipes.general import FOLDER
 from mrc_ere.recipes.general.coreference import cluster_of, gap_offsets, gap_rows, read_gum
 from mrc_ere.recipes.general.corpus import split_labelled, with_directors
+from mrc_ere.recipes.general.knowledgenet import LABELS, PERSONAL_PRONOUNS, PRONOUNS, PROPERTIES, knowledgenet_rows
 from mrc_ere.recipes.general.standoff import read_standoff
 from mrc_ere.records_mrc_ere import Record
-from mrc_ere.storage.files import read_text
 from mrc_ere.training.scoring import measures
-
-# A "-" marks a label whose head is the property's object.
-_KNOWLEDGENET = {
-    "CHILD_OF": ["-parent of"],
-    "DATE_FOUNDED": ["founding date"],
-    "DATE_OF_BIRTH": ["born on"],
-    "DATE_OF_DEATH": ["died on"],
-    "EDUCATED_AT": ["educated at"],
-    "EMPLOYEE_OR_MEMBER_OF": ["works for", "member of"],
-    "FOUNDED_BY": ["founded by"],
-    "HEADQUARTERS": ["based in"],
-    "NATIONALITY": ["citizen of"],
-    "PLACE_OF_BIRTH": ["born in"],
-    "PLACE_OF_RESIDENCE": ["lives in"],
-    "POLITICAL_AFFILIATION": ["member of"],
-    "SPOUSE": ["married to", "-married to"],
-    "SUBSIDIARY_OF": ["owned by"],
-}
-_PRONOUNS = frozenset("he him his she her i me my it its they them their we us our".split())
-_RELATIVES = frozenset("who whom whose which that where".split())
 
 
 def show(name: str, counts: Counter[str]) -> None:
@@ -99,13 +78,11 @@ def knowledgenet(extract: RelationExtractionPipeline, data: Path, split: str) ->
     A fact that its sentence repeats with a pronoun counts once, by any of its forms. This is kinder than the data
     set's own scorer.
     """
-    # The test fold has 1,440 sentences, and about as many of the training folds suffice.
-    rows = list(map(json.loads, read_text(data / f"knowledgenet/{split}.jsonl.gz").rstrip().split("\n")))[:1500]
-    labels = sorted({label.lstrip("-") for own in _KNOWLEDGENET.values() for label in own})
-    found = extract([row["text"] for row in rows], schema={"relations": labels}, resolve=False)
+    rows = knowledgenet_rows(data, split)
+    found = extract([row["text"] for row in rows], schema={"relations": LABELS}, resolve=False)
     counts = Counter[str]()
     for row, record in zip(rows, found, strict=True):
-        for name in _KNOWLEDGENET.keys() & row["annotated_properties"]:
+        for name in set(row["annotated_properties"]) - {"CEO"}:
             pairs = [(fact["subject"], fact["object"]) for fact in row["facts"] if fact["property"] == name]
             facts = _group_forms(pairs, name == "SPOUSE")
             hits, misses = set(), set()
@@ -113,7 +90,7 @@ def knowledgenet(extract: RelationExtractionPipeline, data: Path, split: str) ->
                 ends = relation["head"], relation["tail"]
                 forms = [
                     ends[:: -1 if own[0] == "-" else 1]
-                    for own in _KNOWLEDGENET[name]
+                    for own in PROPERTIES[name]
                     if own.lstrip("-") == relation["label"]
                 ]
                 matched = {
@@ -129,11 +106,11 @@ def knowledgenet(extract: RelationExtractionPipeline, data: Path, split: str) ->
 
 def _group_forms(pairs: list[tuple[Record, Record]], is_mutual: bool) -> list[list[tuple[Record, Record]]]:
     def may_be_one(one: Record, other: Record) -> bool:
-        return overlap(one, other) or any(span["text"].lower() in _PRONOUNS | _RELATIVES for span in (one, other))
+        return overlap(one, other) or any(span["text"].lower() in PRONOUNS for span in (one, other))
 
     facts: list[list[tuple[Record, Record]]] = []
     # Names come first, so that a pronoun joins a fact and does not join two.
-    for pair in sorted(pairs, key=lambda pair: sum(span["text"].lower() in _PRONOUNS | _RELATIVES for span in pair)):
+    for pair in sorted(pairs, key=lambda pair: sum(span["text"].lower() in PRONOUNS for span in pair)):
         ways = [pair, pair[::-1]] if is_mutual else [pair]
         same = (fact for fact in facts if any(all(map(may_be_one, way, fact[0])) for way in ways))
         if fact := next(same, None):
@@ -161,7 +138,7 @@ def gum(extract: RelationExtractionPipeline, data: Path) -> None:
     passages, counts = list(read_gum(data, held_out=True)), Counter[str]()
     for passage, record in zip(passages, extract([p.text for p in passages], schema={"relations": []}), strict=True):
         words = {offsets: passage.text[slice(*offsets)] for offsets in passage.clusters}
-        pronouns = {offsets for offsets, own in words.items() if own.lower() in _PRONOUNS}
+        pronouns = {offsets for offsets, own in words.items() if own.lower() in PERSONAL_PRONOUNS}
         named = {
             cluster
             for offsets, cluster in passage.clusters.items()
@@ -187,7 +164,7 @@ def main() -> None:
         "labelled": partial(labelled, split="test"),
         "labelled-dev": partial(labelled, split="dev"),
         "knowledgenet": partial(knowledgenet, split="test"),
-        "knowledgenet-dev": partial(knowledgenet, split="train"),
+        "knowledgenet-dev": partial(knowledgenet, split="dev"),
         "gap": gap,
         "gum": gum,
     }
