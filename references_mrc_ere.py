@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import accumulate, pairwise
+from math import tanh
 from typing import NamedTuple
 
 import regex
@@ -393,6 +394,7 @@ _CLUE_OFFSETS = (0, *accumulate(_CLUE_SIZES))
 CLUE_COUNT = _CLUE_OFFSETS[-1]
 # A wrong link makes a false fact, so a reference that is less sure than this stays unresolved.
 _LOWEST_LINK_SCORE = 0.5
+_SEX_OF_PRONOUN = {"she": 1, "her": 1, "he": -1, "him": -1, "his": -1}
 
 
 class Candidates(NamedTuple):
@@ -401,6 +403,8 @@ class Candidates(NamedTuple):
     reference: int
     mentions: list[int]
     clues: list[list[int]]
+    # 1 for "she" and the like, and -1 for "he".
+    sex: int = 0
 
 
 def number_names(text: str, mentions: Iterable[FoundEntity], related: Iterable[tuple[Span, Span]] = ()) -> None:
@@ -434,7 +438,7 @@ def find_candidates(text: str, mentions: Sequence[FoundEntity], window_starts: S
             places.update(
                 p for p in later if window[indices[p]] == window[own] and not mentions[indices[p]].is_reference
             )
-            candidates = Candidates(own, [], [])
+            candidates = Candidates(own, [], [], _SEX_OF_PRONOUN.get(words[own], 0))
             for other_place in sorted(places):
                 other = indices[other_place]
                 is_name = not mentions[other].is_reference
@@ -455,16 +459,22 @@ def find_candidates(text: str, mentions: Sequence[FoundEntity], window_starts: S
 def link_references(mentions: Sequence[FoundEntity], scored: Iterable[tuple[Candidates, Sequence[float]]]) -> None:
     """Give each reference the referent that its candidates' chances add up to, also by way of earlier references."""
     beliefs: dict[int, list[tuple[int | None, float]]] = {}
+    # Each "she" that is linked to a referent makes the next one likelier, and a "he" less likely.
+    log_odds_female: dict[int | None, float] = defaultdict(float)
     for candidates, chances in scored:
         belief: dict[int | None, float] = defaultdict(float)
         for index, chance in zip(candidates.mentions, chances, strict=False):
             other = mentions[index]
             for referent, share in beliefs.get(index, ()) if other.is_reference else [(other.referent, 1.0)]:
                 belief[referent] += chance * share
-        beliefs[candidates.reference] = likeliest = sorted(belief.items(), key=lambda item: -item[1])[:3]
+        agreed = {r: p * max(0.02, 1 + tanh(candidates.sex * log_odds_female[r] / 2)) for r, p in belief.items()}
+        total = 1 - sum(belief.values()) + sum(agreed.values())
+        likeliest = sorted(((r, p / total) for r, p in agreed.items()), key=lambda item: -item[1])[:3]
+        beliefs[candidates.reference] = likeliest
         if likeliest and likeliest[0][1] >= _LOWEST_LINK_SCORE:
             reference = mentions[candidates.reference]
             reference.referent, reference.link_score = likeliest[0][0], min(1.0, likeliest[0][1])
+            log_odds_female[reference.referent] += candidates.sex * reference.link_score
 
 
 def name_arguments(

@@ -5,7 +5,7 @@ from samples import span, triples
 
 from mrc_ere import InputError
 from mrc_ere.recipes.general import FOLDER, table
-from mrc_ere.recipes.general.coreference import Passage, with_clusters
+from mrc_ere.recipes.general.coreference import Passage, _parse_gum, cluster_of, with_clusters
 from mrc_ere.recipes.general.corpus import split_written
 from mrc_ere.recipes.general.drills import DrillWriter, direction_drills, wordings
 from mrc_ere.recipes.general.markup import read_attributes, read_markup
@@ -110,6 +110,14 @@ def test_public_clusters_move_onto_the_mentions_that_a_model_finds():
     }
     record = with_clusters(Passage(text, {(0, 14): 7, (35, 38): 7}), found)
     assert [mention["referent"] for mention in record["entities"] + record["references"]] == [7, -2, 7, 7, None]
+
+
+def test_a_name_has_the_cluster_of_the_longer_phrase_that_it_heads():
+    notes = {"Candidate": "(1-person-new-s-cf1-2-coref", "Lima": "(2-place-new-n-cf2-1-sgl)1)"}
+    text = "Candidate Holt of Lima won"
+    lines = [f"{n}\t{word}\t_\tEntity={notes.get(word, '')}" for n, word in enumerate(text.split(), 1)]
+    passage = _parse_gum("\n".join(["id = story", *lines]))
+    assert [cluster_of(passage, span(text, word, None)) for word in ("Holt", "Lima", "won")] == [1, 2, None]
 
 
 def test_a_direction_drill_is_answered_for_one_of_its_two_people_only():

@@ -2,6 +2,7 @@ import json
 import random
 
 import pytest
+import torch
 from samples import NAMES, span, triples, write_jsonl
 
 import mrc_ere
@@ -10,6 +11,7 @@ from mrc_ere.apps.cli import main
 from mrc_ere.data_scripts import build_dataset, infer_schema, read_annotations
 from mrc_ere.records_mrc_ere import FoundEntity, Span
 from mrc_ere.references_mrc_ere import Candidates, find_candidates, link_references
+from mrc_ere.training.linking import _examples, _link_loss
 from mrc_ere.training.scoring import cut_at
 
 TEXT = "Ana read about Oslo. She works for Altix."
@@ -124,3 +126,35 @@ def test_a_lone_status_is_learned_only_beside_those_that_the_start_knows(linking
     assert infer_schema(former).relations["works_for"].statuses == {}
     known = infer_schema(former, known=linking.model.questionnaire.schema)
     assert list(known.relations["works_for"].statuses) == ["current", "former"]
+
+
+def test_a_he_does_not_go_to_someone_who_has_been_she():
+    def last_referent(last):
+        words = ["Berg", "Reyes", "she", "her", last]
+        text = "".join(word.ljust(9) for word in words)
+        spans = [Span(9 * place, 9 * place + len(word), "person") for place, word in enumerate(words)]
+        mentions = [
+            FoundEntity(span, is_reference=n > 1, referent=None if n > 1 else n) for n, span in enumerate(spans)
+        ]
+        chances = [0, 1], [0, 1, 0], [0.35, 0.65, 0, 0]
+        link_references(mentions, zip(find_candidates(text, mentions, [0]), chances, strict=True))
+        return mentions[-1].referent
+
+    assert [last_referent(word) for word in ("she", "I", "he")] == [1, 1, 0]
+
+
+def test_a_reference_without_a_referent_learns_from_one_that_leads_through_it():
+    mentions = [FoundEntity(Span(at, at + 1, "person"), is_reference=at > 1) for at in range(4)]
+    candidates = [Candidates(2, [0, 1], []), Candidates(3, [0, 1, 2], [])]
+    (example,) = _examples(mentions, [7, 8, None, 8], list(torch.zeros(4, 1)), candidates)
+    logits = torch.tensor([[0, 0, 0, -torch.inf], [0, 0, 0, 3]], requires_grad=True)
+    _link_loss(logits.log_softmax(dim=1), example).backward()
+    assert logits.grad[0, 2] < 0 < logits.grad[0, 1]
+
+
+def test_a_long_text_makes_examples_of_bounded_size_that_hold_every_reference():
+    mentions = [FoundEntity(Span(at, at + 1, "person"), is_reference=at > 0, referent=0) for at in range(1000)]
+    found = list(find_candidates("x" * 1000, mentions, range(1000)))
+    examples = list(_examples(mentions, [0] * 1000, list(torch.zeros(1000, 1)), found))
+    assert sum(len(example.candidates) for example in examples) == 999
+    assert max(len(example.vectors) for example in examples) < 200

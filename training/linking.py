@@ -1,11 +1,15 @@
 """Teaches the linker which mention a reference stands for. It learns on the finished encoder, which stays as it is."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, count, islice
+from operator import add
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad, softplus
 from tqdm import tqdm
 
 from mrc_ere.decoding_mrc_ere import place_entities, spans_in
@@ -16,24 +20,35 @@ from mrc_ere.references_mrc_ere import Candidates, find_candidates, number_names
 from mrc_ere.runtime_mrc_ere import choose_encoder, fastest_precision
 from mrc_ere.windows_mrc_ere import batch_by_length, pad_rows
 
-_EPOCHS = 5
+from .dropout import use_cheap_dropout
+
+_EPOCHS = 10
 _FEWEST_STEPS = 100
-_TEXTS_PER_STEP = 16
-_LEARNING_RATE = 1e-3
+_EXAMPLES_PER_STEP = 16
+_LEARNING_RATE = 2e-3
+_WEIGHT_DECAY = 0.3
 _RECORDS_PER_GROUP = 64
+# Following chains of references costs the square of their number, so a long text makes several examples.
+_REFERENCES_PER_EXAMPLE = 128
+_SWAPS_PER_STEP = 64
+_SWAP_WEIGHT = 0.6
+_SWAP_MARGIN = 2.0
+_UNKNOWN = -1
 
 
 class LinkingExample(NamedTuple):
-    """One text's mentions, with the references whose referent is annotated.
+    """Some references of one text in reading order, and the mentions that they may stand for.
 
     Attributes:
         vectors: The encoder's, shape (mentions, 2 * hidden_size).
-        right: For each reference, 1 for each right choice. The first choice is "none of the candidates".
+        referents: Each mention's as annotated, counted from 0, or `_UNKNOWN`.
+        is_name: For each mention.
     """
 
     vectors: Tensor
+    referents: Tensor
+    is_name: Tensor
     candidates: list[Candidates]
-    right: list[list[int]]
 
 
 def train_linker(model: MrcEreModel, records: Sequence[Record], seed: int = 0, precision: str | None = None) -> None:
@@ -43,20 +58,18 @@ def train_linker(model: MrcEreModel, records: Sequence[Record], seed: int = 0, p
 
 
 def fit_linker(model: MrcEreModel, examples: Sequence[LinkingExample], seed: int = 0) -> None:
-    """loss = -log of the summed probability of a reference's right candidates (Lee et al., 2017)."""
     assert model.linker is not None
     if not examples:
         return
-    draw, steps = random.Random(seed), max(_FEWEST_STEPS, _EPOCHS * len(examples) // _TEXTS_PER_STEP)
-    optimizer = torch.optim.AdamW(model.linker.train().parameters(), _LEARNING_RATE, weight_decay=0.1)
+    use_cheap_dropout(model.linker)
+    draw, steps = random.Random(seed), max(_FEWEST_STEPS, _EPOCHS * len(examples) // _EXAMPLES_PER_STEP)
+    optimizer = torch.optim.AdamW(model.linker.train().parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, _LEARNING_RATE, steps, pct_start=0.1)
+    shuffled = chain.from_iterable(draw.sample(examples, len(examples)) for _ in count())
     for _ in tqdm(range(steps), "Learning links", delay=2, disable=None):
-        batch = _join(draw.sample(examples, min(len(examples), _TEXTS_PER_STEP)))
-        chances = model.score_candidates(
-            model.linker.describe(batch.vectors.to(model.device).float()), batch.candidates
-        )
-        is_wrong = torch.from_numpy(pad_rows(batch.right, 0) == 0).to(model.device)
-        (-chances.masked_fill(is_wrong, -torch.inf).logsumexp(dim=1).mean()).backward()
+        batch = _join(islice(shuffled, min(len(examples), _EXAMPLES_PER_STEP)))
+        score = partial(model.score_candidates, model.linker.describe(batch.vectors.to(model.device).float()))
+        (_link_loss(score(batch.candidates).cpu(), batch) + _SWAP_WEIGHT * _swap_loss(score, batch, draw)).backward()
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
@@ -64,17 +77,69 @@ def fit_linker(model: MrcEreModel, examples: Sequence[LinkingExample], seed: int
     model.edition += 1
 
 
+def _link_loss(log_chances: Tensor, batch: LinkingExample) -> Tensor:
+    """-log of the chance of a right candidate (Lee et al., 2017), and -log of the chance of ending at a right name.
+
+    The second follows chains of references as extraction does, so it also teaches those that are not annotated.
+    """
+    references = torch.tensor([own.reference for own in batch.candidates])
+    # Padding points at the last mention, with no chance.
+    mentions = torch.from_numpy(pad_rows([own.mentions for own in batch.candidates], -1))
+    is_known = batch.referents[references] != _UNKNOWN
+    is_same = batch.referents[references, None] == batch.referents
+
+    # A reference without a referent is neither a right candidate nor a wrong one.
+    is_judged = pad((batch.referents[mentions] != _UNKNOWN) & (mentions >= 0), (1, 0), value=True)
+    is_right = is_same.gather(1, mentions % len(batch.referents)) & is_judged[:, 1:]
+    is_right = torch.cat([~is_right.any(dim=1, keepdim=True), is_right], dim=1)
+    right, judged = (log_chances.masked_fill(~kept, -torch.inf).logsumexp(dim=1) for kept in (is_right, is_judged))
+
+    steps = torch.zeros(is_same.shape).scatter_add(1, mentions % len(batch.referents), log_chances[:, 1:].exp())
+    # ends = steps to names + steps to references @ ends, and a step to a reference always leads backwards.
+    ends = torch.linalg.solve_triangular(
+        -steps[:, references], steps[:, batch.is_name], upper=False, unitriangular=True
+    )
+    to_right_names = (ends * is_same[:, batch.is_name]).sum(dim=1)
+    ends_well = torch.where(to_right_names > 0, to_right_names, 1 - ends.sum(dim=1))
+    return (judged - right - (ends_well.clamp(min=0) + 1e-4).log())[is_known].mean()
+
+
+def _swap_loss(score: Callable[[list[Candidates]], Tensor], batch: LinkingExample, draw: random.Random) -> Tensor | int:
+    """What a "she" stands for has to suit some other "she" better than it suits a "he", and the other way round.
+
+    In real text the subject is nearly always the right choice, so links alone teach nothing of the sex of a name.
+    """
+    referents = batch.referents.tolist()
+    pronouns = {sex: [own.reference for own in batch.candidates if own.sex == sex] for sex in (1, -1)}
+    links = []
+    for own in batch.candidates:
+        if own.sex and referents[own.reference] != _UNKNOWN:
+            right = [p for p, index in enumerate(own.mentions) if referents[index] == referents[own.reference]]
+            links += [(own, draw.choice(right))] if right else []
+    if not (links and all(pronouns.values())):
+        return 0
+    swapped = [
+        Candidates(draw.choice(pronouns[sex]), [own.mentions[place]], [own.clues[place]])
+        for own, place in draw.sample(links, min(len(links), _SWAPS_PER_STEP))
+        for sex in (own.sex, -own.sex)
+    ]
+    suiting, clashing = score(swapped).diff().view(-1, 2).T
+    return softplus(clashing - suiting + _SWAP_MARGIN).mean().cpu()
+
+
+def _renumbered(candidates: Candidates, number: Callable[[int], int]) -> Candidates:
+    return candidates._replace(reference=number(candidates.reference), mentions=list(map(number, candidates.mentions)))
+
+
 def _join(examples: Iterable[LinkingExample]) -> LinkingExample:
-    vectors, candidates, right, shift = [], [], [], 0
+    vectors, referents, is_name, candidates, shift = [], [], [], [], 0
     for example in examples:
-        candidates += [
-            Candidates(own.reference + shift, [index + shift for index in own.mentions], own.clues)
-            for own in example.candidates
-        ]
         vectors.append(example.vectors)
-        right += example.right
+        referents.append(torch.where(example.referents == _UNKNOWN, _UNKNOWN, example.referents + shift))
+        is_name.append(example.is_name)
+        candidates += [_renumbered(own, partial(add, shift)) for own in example.candidates]
         shift += len(example.vectors)
-    return LinkingExample(torch.cat(vectors), candidates, right)
+    return LinkingExample(torch.cat(vectors), torch.cat(referents), torch.cat(is_name), candidates)
 
 
 @torch.no_grad()
@@ -112,15 +177,26 @@ def _read_group(model: MrcEreModel, prepared: PreparedQuestions, records: list[R
         number_names(record["text"], mentions)
         referents = [gold[mention.span].get("referent") for mention in mentions]
         found = find_candidates(record["text"], mentions, [window.owned.start for window in own_windows])
-        # A reference without a referent is neither a right candidate nor a wrong one.
-        unknown = {i for i, mention in enumerate(mentions) if mention.is_reference and referents[i] is None}
-        known = (_without(one, unknown) for one in found if one.reference not in unknown)
-        if candidates := [one for one in known if one.mentions]:
-            right = [[int(referents[i] == referents[one.reference]) for i in one.mentions] for one in candidates]
-            stacked = torch.stack([own[mention.span] for mention in mentions])
-            yield LinkingExample(stacked, candidates, [[int(not any(row)), *row] for row in right])
+        yield from _examples(mentions, referents, [own[mention.span] for mention in mentions], sorted(found))
 
 
-def _without(candidates: Candidates, unknown: set[int]) -> Candidates:
-    kept = [place for place, index in enumerate(candidates.mentions) if index not in unknown]
-    return Candidates(candidates.reference, [candidates.mentions[p] for p in kept], [candidates.clues[p] for p in kept])
+def _examples(
+    mentions: list[FoundEntity], referents: list[int | None], vectors: list[Tensor], found: list[Candidates]
+) -> Iterator[LinkingExample]:
+    for start in range(0, len(found), _REFERENCES_PER_EXAMPLE):
+        run = found[start : start + _REFERENCES_PER_EXAMPLE]
+        # No annotated reference leads through the later ones.
+        while run and referents[run[-1].reference] is None:
+            run.pop()
+        if run:
+            used = sorted({index for own in run for index in (own.reference, *own.mentions)})
+            place = {index: number for number, index in enumerate(used)}
+            # A name without a referent is a thing of its own.
+            things = [referents[i] if mentions[i].is_reference or referents[i] is not None else (i,) for i in used]
+            numbers = {thing: number for number, thing in enumerate(things)} | {None: _UNKNOWN}
+            yield LinkingExample(
+                torch.stack([vectors[index] for index in used]),
+                torch.tensor([numbers[thing] for thing in things]),
+                torch.tensor([not mentions[index].is_reference for index in used]),
+                [_renumbered(own, place.__getitem__) for own in run],
+            )

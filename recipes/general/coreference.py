@@ -11,16 +11,25 @@ from typing import NamedTuple
 from mrc_ere.records_mrc_ere import Record
 from mrc_ere.storage.files import read_text
 
-_GUM_BRACKET = re.compile(r"\((?P<opened>\d+)-(?P<type>\w+)[^()]*(?P<single>\))?|(?P<closed>\d+)\)")
-_TNE_TEXTS = 500
+# An opening bracket's sixth field lists the words that head its mention, counted from 1.
+_GUM_BRACKET = re.compile(
+    r"\((?P<opened>\d+)-(?P<type>\w+)(?:-[^-()]*){3}-(?P<head>\d+)[^()]*(?P<single>\))?|(?P<closed>\d+)\)"
+)
+_TNE_TEXTS = 700
 
 
 class Passage(NamedTuple):
-    """A text, and the cluster of each annotated span by its offsets. `types` has each cluster's, if known."""
+    """A text, and the cluster of each annotated span by its offsets.
+
+    Attributes:
+        types: Each cluster's, if known.
+        heads: Each span's cluster by where its head word starts, if known.
+    """
 
     text: str
     clusters: dict[tuple[int, int], int]
     types: dict[int, str] | None = None
+    heads: dict[int, int] | None = None
 
 
 def gap_rows(data: Path, split: str) -> list[dict[str, str]]:
@@ -48,7 +57,7 @@ def read_tne(data: Path) -> Iterator[Passage]:
 
 def read_gum(data: Path, held_out: bool) -> Iterator[Passage]:
     """Every second document of news and of biographies is held out."""
-    for genre in "news", "bio", "interview", "voyage":
+    for genre in "news", "bio", "interview", "voyage", "court":
         documents = read_text(data / f"gum/{genre}.conllu.gz").split("# newdoc")[1:]
         for number, document in enumerate(documents):
             if held_out == (genre in ("news", "bio") and number % 2 == 0):
@@ -57,7 +66,7 @@ def read_gum(data: Path, held_out: bool) -> Iterator[Passage]:
 
 def _parse_gum(document: str) -> Passage:
     text, clusters, types, open_at = "", {}, {}, dict[str, list[int]]()
-    joined = range(0)
+    joined, word_starts, head_words = range(0), [], {}
     for line in document.splitlines()[1:]:
         if line == "# newpar" and text:
             text = text.rstrip() + "\n\n"
@@ -71,24 +80,30 @@ def _parse_gum(document: str) -> Passage:
             joined = range(first, last + ("SpaceAfter=No" in notes))
         elif "." not in number:
             start, text = len(text), text + word
+            word_starts.append(start)
             for bracket in _GUM_BRACKET.finditer("".join(re.findall(r"(?:^|\|)Entity=([^|]*)", notes))):
                 if bracket["opened"]:
                     open_at.setdefault(bracket["opened"], []).append(start)
                     types[int(bracket["opened"])] = bracket["type"]
+                    head_words[len(word_starts) + int(bracket["head"]) - 2] = int(bracket["opened"])
                 if cluster := bracket["closed"] or (bracket["single"] and bracket["opened"]):
                     clusters[open_at[cluster].pop(), len(text)] = int(cluster)
             text += "" if "SpaceAfter=No" in notes or int(number) in joined else " "
-    return Passage(text, clusters, types)
+    return Passage(text, clusters, types, {word_starts[word]: cluster for word, cluster in head_words.items()})
 
 
 def cluster_of(passage: Passage, mention: Record) -> int | None:
-    """The cluster of the shortest annotated span that ends with the mention, as "President Holt" does with "Holt"."""
+    """The cluster of the shortest annotated span that ends with the mention, as "President Holt" does with "Holt".
+
+    Failing that, it is the cluster of a span that the mention heads, such as "Holt of the Green Party".
+    """
     for start in range(mention["start"], max(-1, mention["start"] - 50), -1):
         for ending in "", "'s", "’s":
             cluster = passage.clusters.get((start, mention["end"] + len(ending)))
             if cluster is not None and passage.text.startswith(ending, mention["end"]):
                 return cluster
-    return None
+    heads = passage.heads or {}
+    return next((heads[start] for start in range(mention["start"], mention["end"]) if start in heads), None)
 
 
 def with_clusters(passage: Passage, record: Record) -> Record:
