@@ -27,6 +27,7 @@ TYPES = {
 _MENTION = re.compile(r"(?:\{(?P<before>.*)\})?(?P<words>.+)=(?P<mark>[POLXpolx]\d+|[NRDA]\d*)")
 _INLINE_MENTION = re.compile(r"\[([^][|]+)\|(\w+)\]")
 _FACT = re.compile(r"(?P<heads>[A-Z\d,]+) (?P<label>[a-z ]+) (?P<tails>[A-Z\d,]+)(?: \((?P<details>.*)\))?")
+_JSON_LINES = {"knowledgenet": "knowledgenet/unlabelled.jsonl.gz", "tne": "tne/train.jsonl.gz"}
 
 # A sentence's mentions, by their mark in upper case. References have "is_reference".
 _Marked = dict[str, list[Record]]
@@ -41,9 +42,14 @@ def source_texts(data: Path, source: str) -> dict[str, str]:
             for year in ("2019", "2020")
             for number, row in enumerate(csv.DictReader(io.StringIO(read_text(data / f"wikinews/{year}.csv.gz"))))
         }
-    if source == "knowledgenet":
-        rows = map(json.loads, read_text(data / "knowledgenet/unlabelled.jsonl.gz").rstrip().split("\n"))
-        return {row["id"]: row["text"] for row in rows}
+    if source in _JSON_LINES:
+        rows = map(json.loads, read_text(data / _JSON_LINES[source]).rstrip().split("\n"))
+        return {str(row["id"]): row["text"] for row in rows}
+    if source == "bc5cdr":
+        return dict(re.findall(r"(?m)^(\d+)\|a\|(.*)", read_text(data / "bc5cdr/train.pubtator.gz")))
+    if source == "squad2":
+        articles = json.loads(read_text(data / "squad2/dev.json.gz"))["data"]
+        return {f"{a['title']}/{number}": p["context"] for a in articles for number, p in enumerate(a["paragraphs"])}
     rows = json.loads(read_text(data / source / "train.json.gz"))
     return {str(number): " ".join(row.get("context") or row["tokens"]) for number, row in enumerate(rows)}
 
