@@ -1,10 +1,13 @@
 """The small networks that the readers and the model are built from."""
 
+from collections.abc import Hashable
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, pad
 
 from .decoding_mrc_ere import NUM_TAGS
+from .questions_mrc_ere import Questionnaire
 
 
 class WordingEmbedder(nn.Module):
@@ -77,6 +80,24 @@ class Bidirectional(nn.Module):
         return torch.cat([self.rightward(inputs)[0], leftward], dim=-1)
 
 
+class ContextFusion(nn.Module):
+    """Two highway layers and a BiGRU over the encoder's output (UMT, equations 2 and 3)."""
+
+    def __init__(self, hidden_size: int, size: int) -> None:
+        super().__init__()
+        self.narrow = nn.Linear(hidden_size, size)
+        self.highways = nn.ModuleList(nn.Linear(size, 2 * size) for _ in range(2))
+        self.context = Bidirectional(nn.GRU, size)
+
+    def forward(self, hidden: Tensor, lengths: Tensor) -> Tensor:
+        """Map pieces (rows, pieces, hidden_size) with lengths (rows,) to (rows, pieces, size)."""
+        pieces = self.narrow(hidden.to(self.narrow.weight.dtype))
+        for highway in self.highways:
+            changed, gate = highway(pieces).chunk(2, dim=-1)
+            pieces = pieces.lerp(changed.relu(), gate.sigmoid())
+        return self.context(pieces, lengths)
+
+
 class HeadView(nn.Module):
     """Reads a window from where one head stands. All questions about that head share the result."""
 
@@ -118,6 +139,29 @@ class QuestionPredictor(nn.Module):
         """Map subjects (subjects, input_size) and their types (subjects,) to logits (subjects, topics)."""
         entities = gelu(self.entity(torch.cat([subjects, topics[types]], dim=-1)))
         return entities @ self.relation(topics).T / topics.shape[-1] ** 0.5
+
+
+class RowPredictor(nn.Module):
+    """The papers' predictor: a type embedding, and a row of weights for each relation (MRC4ERE++, equations 5, 6)."""
+
+    _TYPE_SIZE = 50
+
+    def __init__(self, input_size: int, size: int) -> None:
+        super().__init__()
+        self.input_size = input_size
+        self.rows: list[Hashable] = []
+
+    def adopt(self, questionnaire: Questionnaire) -> None:
+        """Start new weights, unless the labels are those already learned."""
+        rows: list[Hashable] = [topic.identity for topic in questionnaire.topics]
+        if rows != self.rows:
+            self.rows = rows
+            self.types = nn.Embedding(len(questionnaire.types), self._TYPE_SIZE)
+            self.relations = nn.Linear(self.input_size + self._TYPE_SIZE, len(rows))
+
+    def forward(self, topics: Tensor, subjects: Tensor, types: Tensor) -> Tensor:
+        """Map subjects (subjects, input_size) and their types (subjects,) to logits (subjects, topics)."""
+        return self.relations(torch.cat([subjects, self.types(types)], dim=-1))
 
 
 class FollowUpScorer(nn.Module):

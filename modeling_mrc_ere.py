@@ -18,11 +18,10 @@ from transformers.utils import ModelOutput, cached_file, logging
 from .card_mrc_ere import push_model
 from .configuration_mrc_ere import MrcEreConfig
 from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, UNKNOWN, Mention
-from .layers_mrc_ere import FollowUpScorer, Linker, QuestionPredictor, WordingEmbedder
-from .papers_mrc_ere import ContextFusion, RowPredictor, SelectionReader
+from .layers_mrc_ere import ContextFusion, FollowUpScorer, Linker, QuestionPredictor, RowPredictor, WordingEmbedder
 from .pipeline_mrc_ere import RelationExtractionPipeline
 from .questions_mrc_ere import NO_HEAD, Ask, Drill, Example, Pair, Questionnaire
-from .readers_mrc_ere import Encode, OnceReader, PerQuestionReader, PreparedQuestions, Reader, Reading
+from .readers_mrc_ere import Encode, OnceReader, PerQuestionReader, PreparedQuestions, Reader, Reading, SelectionReader
 from .records_mrc_ere import InputError
 from .references_mrc_ere import CLUE_COUNT, Candidates
 from .runtime_mrc_ere import run_encoder

@@ -226,4 +226,42 @@ class PerQuestionReader(_UnitReader):
         return Reading(units.unflatten(0, (len(asks), width)), summaries.unflatten(0, (len(asks), width)))
 
 
+class SelectionReader(PerQuestionReader):
+    """UMT's baseline, multi-head selection (Bekoulis et al., 2018): a pair's last units score its relations."""
+
+    _RULED_OUT = -30.0
+
+    def __init__(self, config: MrcEreConfig, fusion: nn.Module | None) -> None:
+        super().__init__(config, fusion)
+        size = config.head_size
+        self.sides = nn.Linear(2 * size, 2 * size)
+        self.relation = nn.Linear(size, size)
+
+    def ask_tails(
+        self,
+        prepared: PreparedQuestions,
+        windows: Sequence[Window],
+        states: Tensor,
+        mentions: Sequence[Mention],
+        asks: Sequence[Ask],
+    ) -> Tensor:
+        """A pair's score goes to the tags that spell its tail, so that loss and decoding are those of an answer."""
+        table = prepared.tensor(mentions)
+        last_units = self.describe(states, table[:, [0, 2, 2, 3]])
+        heads, tails = self.sides(torch.cat([last_units, prepared.topic_vectors[table[:, 3]]], dim=-1)).chunk(2, dim=-1)
+        row, topic, head = prepared.tensor([ask[:3] for ask in asks]).T
+        ask, tail = torch.nonzero(row[:, None] == table[:, 0], as_tuple=True)
+        scores = ((heads[head[ask]] + tails[tail]).tanh() * self.relation(prepared.topic_vectors)[topic[ask]]).mean(-1)
+
+        spelling = np.full((len(mentions), states.shape[2]), OUTSIDE)
+        for tags, mention in zip(spelling, mentions, strict=True):
+            write_tags(tags, [(mention.first, mention.last)])
+        tail_tags = prepared.tensor(spelling)[tail]  # (pairs, units)
+        pair, unit = torch.nonzero(tail_tags, as_tuple=True)
+        logits = states.new_full((len(asks), states.shape[2], NUM_TAGS), self._RULED_OUT)
+        logits[..., OUTSIDE] = 0
+        logits[ask[pair], unit, tail_tags[pair, unit]] = scores[pair].to(logits.dtype) * heads.shape[-1] ** 0.5
+        return logits[:, None].expand(-1, max(len(ask.wordings) for ask in asks), -1, -1)
+
+
 Reader = OnceReader | PerQuestionReader
