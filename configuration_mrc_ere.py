@@ -42,15 +42,20 @@ class MrcEreConfig(PreTrainedConfig):
         whole_tokens: Whether, in a text that is already tokenised, entities consist of whole tokens.
         window_pieces: The most tokenizer pieces of text read at a time.
         window_sentences: The most sentences read at a time.
-        answers_new_labels: Whether a schema given at extraction may hold labels or wordings not trained on. Beside
-            the once reader, they get a per_question reader on the same encoder.
-        new_label_scaling: The `score_scaling` of that second reader.
+        answers_new_labels: Whether a schema given at extraction may hold labels or wordings not trained on.
+        new_label_reader: How a model with the once reader reads those: all of them "beside" the text, in its one
+            reading, or with a "per_question" reader on the same encoder.
+        new_label_scaling: The `score_scaling` of new relations there.
         on_request: Relations that are returned only if a schema names them, such as inverses.
+        types_on_request: The same for entity types. They get only the words that no other type takes.
+        wider_types: For an entity type that was added to a trained model, the earlier type that holds it. It takes
+            words from that type, and has its relations and references.
         implied_by: For a relation, the chains of relations from its head to its tail that make it needless to say.
             A "-" in front of one follows it backwards. They apply where no schema is given.
         languages: The ISO 639-1 codes of the languages that the model reads. If there are none, it reads any text.
         license: The licence for the model card to state.
         validation_scores: The strict scores on the validation data, for the model card.
+        int8_cost: The relation F1, from 0 to 1, that int8 lost on the validation data, if that was measured.
         format_version: The version of the checkpoint's layout.
     """
 
@@ -84,12 +89,16 @@ class MrcEreConfig(PreTrainedConfig):
     window_pieces: int = 128
     window_sentences: int = 1
     answers_new_labels: bool = False
+    new_label_reader: str = "per_question"
     new_label_scaling: list[float] = field(default_factory=lambda: [0.5, -0.85])
     on_request: list[str] = field(default_factory=list)
+    types_on_request: list[str] = field(default_factory=list)
+    wider_types: dict[str, str] = field(default_factory=dict)
     implied_by: dict[str, list[list[str]]] = field(default_factory=dict)
     languages: list[str] = field(default_factory=list)
     license: str | None = None
     validation_scores: dict[str, Any] = field(default_factory=dict)
+    int8_cost: float | None = None
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -102,6 +111,10 @@ class MrcEreConfig(PreTrainedConfig):
         # Each version only adds to the one before, so whatever has been read can be saved as the newest.
         self.format_version = FORMAT_VERSION
 
+    @property
+    def reads_labels_beside(self) -> bool:
+        return self.answers_new_labels and self.reader == "once" and self.new_label_reader == "beside"
+
     def check(self) -> None:
         if self.format_version > FORMAT_VERSION:
             raise InputError(
@@ -113,6 +126,7 @@ class MrcEreConfig(PreTrainedConfig):
         require_choice("order", self.order, ["relation_middle", "relation_first"])
         require_choice("predictor", self.predictor, ["local", "local_and_global", "none"])
         require_choice("tails", self.tails, ["entities", "spans"])
+        require_choice("new_label_reader", self.new_label_reader, ["per_question", "beside"])
         if self.answers_new_labels and self.reader == "multi_head_selection":
             raise InputError("answers_new_labels needs a reader that asks questions")
         if self.order == "relation_first" and self.predictor == "none":

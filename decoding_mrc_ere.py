@@ -144,11 +144,15 @@ class Mention(NamedTuple):
 
 
 class Kind(NamedTuple):
-    """What a question of the first turn finds: the names of a type, or references to it. `type` is its index."""
+    """What a question of the first turn finds: the names of a type, or references to it. `type` is its index.
+
+    Kinds of a lower `rank` choose their spans first.
+    """
 
     label: Label
     type: int
     is_reference: bool
+    rank: int = 0
 
 
 # An entity, and where it stands among the units of a batch.
@@ -202,16 +206,22 @@ def decode_entities(windows: Sequence[Window], odds: np.ndarray, kinds: Sequence
     asked = odds.shape[1]
     rivals = 1 if nested else asked
     lengths = [len(window) for window in windows for _ in range(asked // rivals)]
-    spans = best_spans(odds.reshape(-1, rivals, *odds.shape[2:]), lengths)
-    group, rival, first, last = np.array(spans, dtype=np.int64).reshape(-1, 4).T
-    asks = group * rivals + rival
+    ranks, spans = np.array([kind.rank for kind in kinds]), []
+    is_taken = np.zeros((len(windows), 1, odds.shape[2], 1), dtype=bool)
+    for rank in np.unique(ranks):
+        open_odds = np.where(is_taken | (ranks != rank)[:, None, None], -1e4, odds) if np.ptp(ranks) else odds
+        spans += best_spans(open_odds.reshape(-1, rivals, *odds.shape[2:]), lengths)
+        for group, _, first, last in spans if rank < ranks.max() else ():
+            is_taken[group * rivals // asked, :, first : last + 1] = True
+    groups, winners, firsts, lasts = np.array(spans, dtype=np.int64).reshape(-1, 4).T
+    asks = groups * rivals + winners
     log_chances = torch.from_numpy(odds).flatten(0, 1).log_softmax(dim=-1).numpy()
-    scores = np.exp(mean_over_spans(log_chances, asks, first, last))
+    scores = np.exp(mean_over_spans(log_chances, asks, firsts, lasts))
 
     best: dict[tuple[int, int, int], Placed] = {}
     for index in scores.argsort(kind="stable").tolist():
         row, kind = int(asks[index]) // asked, kinds[asks[index] % asked]
-        mention = Mention(row, int(first[index]), int(last[index]), kind.type)
+        mention = Mention(row, int(firsts[index]), int(lasts[index]), kind.type)
         start, end = windows[row].offsets(mention.first, mention.last)
         best[row, mention.first, mention.last] = (
             mention,

@@ -1,14 +1,14 @@
-"""Puts one caller's schema to a model: trained labels to its usual reader, and new ones as questions."""
+"""Puts one caller's schema to a model: trained labels to its usual reader, and new ones to what it has for those."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from .decoding_mrc_ere import MentionTable, place_entities
 from .interview_mrc_ere import Interview, Listener, Request, Steps
 from .labels_mrc_ere import find_meant, find_routes
-from .questions_mrc_ere import Questionnaire
+from .new_labels_mrc_ere import AskedLabels, MatchedLabels
 from .readers_mrc_ere import Encode
 from .records_mrc_ere import SURE_SCORE, FoundEntity, FoundRelation, InputError, Label, Span, suggest
 from .schema_mrc_ere import Schema
@@ -19,10 +19,9 @@ if TYPE_CHECKING:
 
 # A triple is hidden only by ones that are about as sure.
 _PREMISE_MARGIN = 0.2
-# The two directions of a mutual relation score closer than this.
-_DIRECTION_MARGIN = 0.2
 # A batch is read for all new types at once.
 MAX_NEW_TYPES = 200
+MAX_NEW_WORDINGS = 4_000
 
 
 class WindowContent(NamedTuple):
@@ -42,10 +41,13 @@ class Extractor:
         self._implied_by = self.config.implied_by if schema is None else {}
         if schema is None:
             shown = {label: r for label, r in self._trained.relations.items() if label not in self.config.on_request}
-            schema = replace(self._trained, relations=shown)
+            schema = _without_types(replace(self._trained, relations=shown), self.config.types_on_request)
         self.schema = schema
         self._routes = find_routes(schema, self._trained, self.config.answers_new_labels)
         self._type_names: dict[Label, str] = {known: label for label, known in self._routes.types.items()}
+        for narrow, wide in self.config.wider_types.items():
+            if wide in self._type_names:
+                self._type_names.setdefault(narrow, self._type_names[wide])
         self._relation_names = defaultdict(list)
         for label, known in self._routes.relations.items():
             self._relation_names[known].append(label)
@@ -53,11 +55,6 @@ class Extractor:
         # Types compete for words and inform the relations, so all of them are asked.
         self._usual = Interview(model, model.questionnaire, encode, listener, self._relation_names)
         self.pieces_per_pass = self._usual.prepared.pieces_per_pass
-
-        def asking(labels: Schema) -> Interview:
-            entities = {label: replace(entity, reference_questions=()) for label, entity in labels.entities.items()}
-            labels = replace(labels, entities=entities)
-            return Interview(model, Questionnaire(labels, both_directions=False), encode, new_labels=True)
 
         types = {label: entity for label, entity in schema.entities.items() if label not in self._routes.types}
         relations = {
@@ -67,8 +64,15 @@ class Extractor:
         }
         if len(types) > MAX_NEW_TYPES:
             raise InputError(f"the schema has {len(types):,} new entity types; the limit is {MAX_NEW_TYPES}")
-        self._new_types = asking(Schema(types, {})) if types else None
-        self._new_relations = asking(replace(schema, relations=relations)) if relations else None
+        count = sum(len(e.questions) for e in types.values()) + sum(len(r.questions) for r in relations.values())
+        if count > MAX_NEW_WORDINGS:
+            raise InputError(f"the schema has {count:,} new labels and questions; the limit is {MAX_NEW_WORDINGS:,}")
+        self._new: AskedLabels | MatchedLabels | None = None
+        if types or relations:
+            kind = MatchedLabels if model.matcher else AskedLabels
+            self._new = kind(model, encode, Schema(types, {}), replace(schema, relations=relations))
+        # What the encoder reads beside each window.
+        self.label_pieces = sum(map(len, self._new.labels)) if self._new else 0
 
     def match_type(self, label: str) -> str:
         """The type that a given entity's label means."""
@@ -84,25 +88,23 @@ class Extractor:
         self, windows: Sequence[Window], given: Sequence[list[Span] | None], request: Request
     ) -> Steps[list[WindowContent]]:
         """Interview one batch. `given` has for each window the caller's entities in it, or None to find them."""
-        table = self._usual.find_entities(windows, [spans and list(map(self._as_trained, spans)) for spans in given])
+        as_trained = [spans and list(map(self._as_trained, spans)) for spans in given]
+        table = self._usual.find_entities(windows, as_trained, self._new.first_labels if self._new else ())
         relations = yield from self._usual.find_relations(table, request)
+        new: list[list[FoundEntity]] = [[] for _ in windows]
+        if self._new:
+            new, reading = yield from self._new.find_entities(table)
 
         contents = []
-        for row, known in enumerate(table.entities_by_row()):
-            new: list[FoundEntity] = []
-            if self._new_types and given[row] is None:
-                new = self._new_types.find_entities([windows[row]], [None]).entities
-                yield
-            entities = self._settle(known, new) if given[row] is None else list(map(FoundEntity, given[row] or ()))
-            stated = self._without_implied(relations[row])
-            contents.append(WindowContent(entities, self._rename(stated, known, entities)))
+        for known, more, own, stated in zip(table.entities_by_row(), new, given, relations, strict=True):
+            entities = self._settle(known, more) if own is None else list(map(FoundEntity, own))
+            contents.append(WindowContent(entities, self._rename(self._without_implied(stated), known, entities)))
 
-        if self._new_relations:
-            types = self._new_relations.questionnaire.types
-            table = MentionTable(windows, place_entities(windows, [c.entities for c in contents], types), given)
-            relations = yield from self._new_relations.find_relations(table, request)
-            for window, content, answers in zip(windows, contents, relations, strict=True):
-                content.relations.extend(_without_misreadings(answers, content.entities, window.text))
+        if self._new and self._new.questionnaire.relation_topics:
+            placed = place_entities(windows, [c.entities for c in contents], self._new.questionnaire.types)
+            relations = yield from self._new.find_relations(MentionTable(windows, placed, given, reading), request)
+            for content, answers in zip(contents, relations, strict=True):
+                content.relations.extend(answers)
         return contents
 
     def _as_trained(self, span: Span) -> Span:
@@ -112,7 +114,7 @@ class Extractor:
         return span._replace(label=self._type_names.get(span.label))
 
     def _settle(self, known: list[FoundEntity], new: list[FoundEntity]) -> list[FoundEntity]:
-        """The wanted entities. A new type takes a span from a trained one, but cuts none in two."""
+        """The wanted entities. A new type takes a span from a trained one if it scores higher, but cuts none in two."""
         settled = {
             entity.span.offsets: replace(entity, span=self._as_wanted(entity.span))
             for entity in known
@@ -123,7 +125,8 @@ class Extractor:
             if self.config.nested_entities or all(entity.span.gap(other) >= 0 for other in others):
                 # It stays the name or reference that it was, for the linker.
                 taken = settled.get(entity.span.offsets, entity)
-                settled[entity.span.offsets] = replace(taken, span=entity.span, score=entity.score)
+                if entity.score >= taken.score:
+                    settled[entity.span.offsets] = replace(taken, span=entity.span, score=entity.score)
         return [settled[offsets] for offsets in sorted(settled)]
 
     def _rename(
@@ -176,17 +179,11 @@ class Extractor:
         return [relation for relation, own in zip(relations, premises, strict=True) if not own]
 
 
-def _without_misreadings(answers: list[FoundRelation], entities: list[FoundEntity], text: str) -> list[FoundRelation]:
-    """Drop the two kinds of false answer that a question in words invites."""
-    scores = {answer.triple: answer.score for answer in answers}
+def _without_types(schema: Schema, hidden: Collection[str]) -> Schema:
+    def shown(labels: tuple[Label, ...]) -> tuple[Label, ...]:
+        return tuple(label for label in labels if label not in hidden)
 
-    def has_nearer_namesake(head: Span, tail: Span) -> bool:
-        """A question cannot tell two mentions of a name apart. Its answer belongs to the nearer one."""
-        namesakes = (e.span for e in entities if e.span.label == head.label and e.span.quote(text) == head.quote(text))
-        return any(other != tail and other.gap(tail) < head.gap(tail) for other in namesakes)
-
-    def is_backwards(answer: FoundRelation) -> bool:
-        """A question about the wrong party often gets a weak answer too, above all in a passive sentence."""
-        return scores.get(answer.triple.reversed(), 0) > answer.score + _DIRECTION_MARGIN
-
-    return [answer for answer in answers if not (has_nearer_namesake(answer.head, answer.tail) or is_backwards(answer))]
+    return Schema(
+        {label: entity for label, entity in schema.entities.items() if label not in hidden},
+        {label: replace(r, head=shown(r.head), tail=shown(r.tail)) for label, r in schema.relations.items()},
+    )

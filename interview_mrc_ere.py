@@ -24,7 +24,7 @@ from .decoding_mrc_ere import (
 )
 from .questions_mrc_ere import NO_HEAD, Ask, Pair, Questionnaire, fill_head
 from .readers_mrc_ere import UNITS_PER_ROUND, Encode
-from .records_mrc_ere import FoundEntity, FoundRelation, Span, strongest
+from .records_mrc_ere import FoundEntity, FoundRelation, Label, Span, strongest
 from .windows_mrc_ere import Window
 
 if TYPE_CHECKING:
@@ -113,16 +113,28 @@ class Interview:
             batch_first=True,
         ).to(model.device)
         asked_first = [topics[number] for number in questionnaire.entity_topics]
-        self._kinds = [Kind(t.label, questionnaire.types.index(t.label), t.is_reference) for t in asked_first]
+        ranks: dict[Label, int] = dict.fromkeys(self.config.wider_types, -1)
+        ranks.update(dict.fromkeys(self.config.types_on_request, 1))
+        types = questionnaire.types
+        self._kinds = [Kind(t.label, types.index(t.label), t.is_reference, ranks.get(t.label, 0)) for t in asked_first]
+        narrower = [narrow for narrow, wide in self.config.wider_types.items() if wide in questionnaire.referable]
+        self._linked_types = {*questionnaire.referable, *narrower}
         self._is_wanted = np.array([relations is None or topic.label in relations for topic in topics])
 
     @torch.inference_mode()
-    def find_entities(self, windows: Sequence[Window], given: Sequence[list[Span] | None]) -> MentionTable:
-        """The first turn. `given` has for each window the caller's entities in it, or None to find them."""
+    def find_entities(
+        self, windows: Sequence[Window], given: Sequence[list[Span] | None], labels: Sequence[list[int]] = ()
+    ) -> MentionTable:
+        """The first turn.
+
+        Args:
+            given: For each window the caller's entities in it, or None to find them.
+            labels: The pieces of new labels, for the encoder to read beside each window.
+        """
         types, topics = self.questionnaire.types, self.questionnaire.topics
         rows = range(len(windows))
         asks = [Ask(row, t, NO_HEAD, topics[t].wordings) for row in rows for t in self.questionnaire.entity_topics]
-        logits, reading = self.reader.ask_entities(self.prepared, windows, asks)
+        logits, reading = self.reader.ask_entities(self.prepared, windows, asks, [labels] * len(windows))
         odds = self._vote(windows, [], asks, logits).reshape(len(windows), -1, *logits.shape[2:])
         found = decode_entities(windows, odds, self._kinds, self.config.nested_entities)
         name_odds = odds[:, : sum(not kind.is_reference for kind in self._kinds)]
@@ -134,7 +146,7 @@ class Interview:
                 self.reader.encoder_vectors(self.prepared, windows, reading, table.mentions)
             )
             for entity, vector in zip(table.entities, vectors.half().cpu().numpy(), strict=True):
-                entity.vector = vector if entity.span.label in self.questionnaire.referable else None
+                entity.vector = vector if entity.span.label in self._linked_types else None
         return table
 
     @torch.inference_mode()

@@ -67,25 +67,41 @@ class Routes(NamedTuple):
     relations: dict[str, str]
 
 
-def read_wanted(source: SchemaSource, trained: Schema, pieces_of: Callable[[str], list[int]] | None = None) -> Schema:
+def read_wanted(
+    source: SchemaSource,
+    trained: Schema,
+    pieces_of: Callable[[str], list[int]] | None = None,
+    phrase_heads: bool = False,
+) -> Schema:
     """A caller's schema with all settings filled in. A label that means a trained one gets that one's wordings.
 
-    With `pieces_of`, which tokenises, a new label that looks like a misspelt trained one is refused.
+    Args:
+        pieces_of: Tokenises. With it, a new label that looks like a misspelt trained one is refused.
+        phrase_heads: Whether the model can find a new relation's head where that is no entity.
     """
     with located("schema" if isinstance(source, Mapping) else str(source)):
         sections = read_sections(source)
         if pieces_of:
             for section, known in ("entities", trained.entities), ("relations", trained.relations):
                 for label, settings in sections.get(section, {}).items():
-                    if not (settings.get("questions") or _meant_by_entry(label, settings, known)):
+                    if not (
+                        settings.get("questions")
+                        or settings.get("description")
+                        or _meant_by_entry(label, settings, known)
+                    ):
                         _refuse_misspelling(_name(label, settings), known, pieces_of)
-        defaults = _defaults_for(sections, trained)
+        defaults = _defaults_for(sections, trained, phrase_heads)
         wanted = Schema.from_sections(sections, defaults)
         for label, kind in product(wanted.relations, ("statuses", "qualifiers")):
             asked, learned = (getattr(schema.relations[label], kind).keys() for schema in (wanted, defaults))
             if asked - learned:
                 raise InputError(f"the model was not trained on the {kind} {sorted(asked - learned)} of {label!r}")
         return wanted
+
+
+def as_new_relation(name: str) -> dict[str, Any]:
+    """The settings under which a relation is new and read by its name, also where that is a trained label's."""
+    return {"name": name, "questions": fill_name(NEW_RELATION_WORDINGS, name), "symmetric": False}
 
 
 def _refuse_misspelling(
@@ -110,7 +126,7 @@ def _refuse_misspelling(
                 ):
                     raise InputError(
                         f"the model was not trained on {name!r}. Did you mean {label!r}? If it is a label of its own, "
-                        "give it 'questions'."
+                        "give it 'questions' or a 'description'."
                     )
 
 
@@ -118,7 +134,9 @@ def _shared_start(one: str, other: str) -> int:
     return len(list(takewhile(bool, map(str.__eq__, one, other))))
 
 
-def _defaults_for(sections: Mapping[str, Mapping[str, Mapping[str, Any]]], trained: Schema) -> Schema:
+def _defaults_for(
+    sections: Mapping[str, Mapping[str, Mapping[str, Any]]], trained: Schema, phrase_heads: bool
+) -> Schema:
     listed = sections.get("entities", {label: {} for label in trained.entities})
     meant = match_labels(listed, trained.entities)
     entities = {}
@@ -139,10 +157,11 @@ def _defaults_for(sections: Mapping[str, Mapping[str, Mapping[str, Any]]], train
     any_head: tuple[Label, ...] = tuple(entities) or (None,)
     any_tail = any_head
     if "entities" not in sections and trained.relations:
-        # Nothing is asked of dates and the like, and an answer may be any phrase.
+        # An argument may be any phrase. But where each head costs a reading, nothing is asked of dates and the like.
         headed = Counter(head for relation in trained.relations.values() for head in relation.head)
-        any_head = tuple(head for head, count in headed.items() if count >= _RAREST_HEAD_SHARE * len(trained.relations))
+        usual = tuple(head for head, count in headed.items() if count >= _RAREST_HEAD_SHARE * len(trained.relations))
         any_tail = (*entities, None)
+        any_head = any_tail if phrase_heads else usual
     relations = {}
     for label, settings in sections.get("relations", {}).items():
         name = _name(label, settings)

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, pad
+from torch.nn.functional import embedding_bag, gelu, normalize, pad
 
 from .decoding_mrc_ere import NUM_TAGS
 from .questions_mrc_ere import Questionnaire
@@ -193,12 +193,71 @@ class FollowUpScorer(nn.Module):
         return logits.masked_fill(is_padding[:, None], -torch.inf)
 
 
+class LabelMatcher(nn.Module):
+    """Scores spans and pairs of spans against labels that the encoder has read beside the text.
+
+    No weight belongs to a label, and none of its layers sees two labels at once.
+    """
+
+    _DISTANCES = (1, 2, 3, 4, 6, 9, 14, 22)
+    # The cosines' scale and offset at which about one pair in fifty matches a label at the start.
+    _SCALE, _OFFSET = 16.0, -4.0
+
+    def __init__(self, hidden_size: int, size: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(dropout)
+        self.units = UnitProjection(hidden_size, size, dropout)
+        self.tagged_label = nn.Linear(hidden_size, size)
+        self.type_tagger, self.argument_tagger = Tagger(size), Tagger(size)
+        self.head, self.tail, self.between, self.label = (nn.Linear(hidden_size, size) for _ in range(4))
+        self.distance = nn.Embedding(2 * len(self._DISTANCES) + 1, size)
+        self.product = nn.Linear(size, size)
+        self.pair_layer, self.label_layer = (
+            nn.Sequential(nn.LayerNorm(size), nn.GELU(), nn.Linear(size, size)) for _ in range(2)
+        )
+
+    def tag(self, pieces: Tensor, alignment: Tensor, labels: Tensor, is_type: Tensor) -> Tensor:
+        """Tag each type's mentions, and each relation's arguments. Shape (windows, labels, units, tags).
+
+        Args:
+            pieces, alignment, labels: As in `Encoded`.
+            is_type: Shape (windows, labels), or (1, labels).
+        """
+        features, questions = gelu(self.units(pieces, alignment)), self.tagged_label(self.dropout(labels))
+        as_type, as_relation = (tagger(features, questions) for tagger in (self.type_tagger, self.argument_tagger))
+        return torch.where(is_type[..., None, None], as_type, as_relation).float()
+
+    def match(self, pieces: Tensor, alignment: Tensor, labels: Tensor, spans: Tensor) -> Tensor:
+        """Logits for whether head, label and tail is a fact, shape (windows, heads, tails, labels).
+
+        Args:
+            pieces, alignment, labels: As in `Encoded`.
+            spans: The first and last unit of each possible argument, shape (windows, spans, 2).
+        """
+        rows = torch.arange(len(pieces), device=pieces.device)[:, None]
+        start, stop = alignment[rows, spans[..., 0], 0], alignment[rows, spans[..., 1], 1] + 1  # (windows, spans)
+        pieces = self.dropout(pieces).float()
+        own = _means(pieces, start, stop)
+        head, tail = self.head(own)[:, :, None], self.tail(own)[:, None]
+        gap_start, gap_stop = stop[:, :, None].minimum(stop[:, None]), start[:, :, None].maximum(start[:, None])
+        steps = torch.bucketize(gap_stop - gap_start + 1, spans.new_tensor(self._DISTANCES), right=True)
+        distance = self.distance(len(self._DISTANCES) + steps * (start[:, None] - start[:, :, None]).sign())
+        between = _means(self.between(pieces), gap_start, gap_stop)
+        pairs = head + tail + self.product(head * tail) + between + distance  # (windows, heads, tails, size)
+        labels = self.label(self.dropout(labels))
+        pairs, labels = (
+            normalize((vectors + layer(vectors)).float(), dim=-1)
+            for vectors, layer in ((pairs, self.pair_layer), (labels, self.label_layer))
+        )
+        return self._SCALE * torch.einsum("whts,wls->whtl", pairs, labels).float() + self._OFFSET
+
+
 class Linker(nn.Module):
     """Scores the mentions that a reference may stand for, from the encoder's vectors of the two and how they lie."""
 
     def __init__(self, hidden_size: int, size: int, clues: int) -> None:
         super().__init__()
-        self.describe = nn.Sequential(nn.LayerNorm(2 * hidden_size), nn.Dropout(0.3), nn.Linear(2 * hidden_size, size))
+        self.describe = nn.Sequential(nn.LayerNorm(2 * hidden_size), nn.Dropout(0.5), nn.Linear(2 * hidden_size, size))
         self.clues = nn.Embedding(clues, size)
         self.pair = nn.Linear(3 * size, size)
         self.score = nn.Sequential(nn.GELU(), nn.Dropout(0.2), nn.Linear(size, 1))
@@ -212,10 +271,20 @@ class Linker(nn.Module):
             candidates: Indices of mentions, padded with -1, shape (references, candidates).
             clues: Shape (references, candidates, kinds of clue).
         """
-        own, other = torch.broadcast_tensors(vectors[references, None].float(), vectors[candidates].float())
-        pairs = self.pair(torch.cat([own, other, own * other], dim=-1)) + self.clues(clues).sum(dim=2)
-        logits = self.score(pairs)[..., 0].masked_fill(candidates < 0, -torch.inf)
+        # Most references have far fewer candidates than the longest row, so padding is not scored.
+        rows, places = (candidates >= 0).nonzero(as_tuple=True)
+        own, other = (vectors.index_select(0, index).float() for index in (references[rows], candidates[rows, places]))
+        clue_sums = embedding_bag(clues[rows, places], self.clues.weight, mode="sum")
+        scores = self.score(self.pair(torch.cat([own, other, own * other], dim=-1)) + clue_sums)[:, 0]
+        logits = scores.new_full(candidates.shape, -torch.inf).index_put((rows, places), scores)
         return pad(logits, (1, 0)).log_softmax(dim=-1)
+
+
+def _means(pieces: Tensor, start: Tensor, stop: Tensor) -> Tensor:
+    """The mean of pieces (rows, pieces, size) over ranges of any shape (rows, ...). An empty range gives zeros."""
+    sums = pad(pieces.float().cumsum(dim=1), (0, 0, 1, 0))
+    rows = torch.arange(len(pieces), device=pieces.device).reshape(-1, *[1] * (start.dim() - 1))
+    return (sums[rows, stop.maximum(start)] - sums[rows, start]) / (stop - start).clamp(min=1)[..., None]
 
 
 def _offsets_from(first: Tensor, last: Tensor, units: int) -> Tensor:

@@ -11,14 +11,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, pad
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, pad, softplus
 from transformers import AutoModel, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import ModelOutput, cached_file, logging
 
 from .card_mrc_ere import push_model
 from .configuration_mrc_ere import MrcEreConfig
 from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, UNKNOWN, Mention
-from .layers_mrc_ere import ContextFusion, FollowUpScorer, Linker, QuestionPredictor, RowPredictor, WordingEmbedder
+from .layers_mrc_ere import (
+    ContextFusion,
+    FollowUpScorer,
+    LabelMatcher,
+    Linker,
+    QuestionPredictor,
+    RowPredictor,
+    WordingEmbedder,
+)
 from .pipeline_mrc_ere import RelationExtractionPipeline
 from .questions_mrc_ere import NO_HEAD, Ask, Drill, Example, Pair, Questionnaire
 from .readers_mrc_ere import Encode, OnceReader, PerQuestionReader, PreparedQuestions, Reader, Reading, SelectionReader
@@ -31,6 +39,8 @@ from .windows_mrc_ere import Window, WindowBuilder, pad_rows
 # All wordings of the largest schema at once would take gigabytes.
 _WORDINGS_PER_BATCH = 256
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+# These accept any pattern of attention, and the position of each piece.
+_TAKE_LABELS_BESIDE = ("bert", "camembert", "electra", "roberta", "xlm-roberta")
 
 
 @dataclass
@@ -41,6 +51,7 @@ class MrcEreOutput(ModelOutput):
     tail_loss: Tensor | None = None
     follow_up_loss: Tensor | None = None
     drill_loss: Tensor | None = None
+    match_loss: Tensor | None = None
 
 
 class FollowUpAnswer(NamedTuple):
@@ -69,6 +80,7 @@ class MrcEreModel(PreTrainedModel):
         "questions",
         "reader",
         "new_label_reader",
+        "matcher",
         "predictor",
         "window_predictor",
         "follow_ups",
@@ -88,6 +100,7 @@ class MrcEreModel(PreTrainedModel):
         self.questions = WordingEmbedder(self.get_input_embeddings().embedding_dim, config.head_size)
         self.reader: Reader = _new_reader(config.reader, config)
         self.new_label_reader: Reader | None = None
+        self.matcher: LabelMatcher | None = None
         self.set_new_labels(config.answers_new_labels)
         kind, size = RowPredictor if config.label_rows else QuestionPredictor, config.head_size
         local = config.order == "relation_middle" and config.predictor != "none"
@@ -144,7 +157,7 @@ class MrcEreModel(PreTrainedModel):
 
     def set_schema(self, schema: Schema) -> None:
         self.config.schema = schema.to_dict()
-        self.questionnaire = Questionnaire(schema, self.config.both_directions)
+        self.questionnaire = Questionnaire(schema, self.config.both_directions, self.config.wider_types)
         if not self.questionnaire.entity_topics:
             raise InputError("the schema has no entity type and no relation, so there is nothing to ask")
         for predictor in self.predictor, self.window_predictor:
@@ -162,9 +175,17 @@ class MrcEreModel(PreTrainedModel):
         self.edition += 1
 
     def set_new_labels(self, answered: bool) -> None:
-        """Add or drop the reader that a once model needs for labels that it was not trained on."""
-        self.config.answers_new_labels = answered
-        if not (answered and self.config.reader == "once"):
+        """Add or drop the layers that a once model needs for labels that it was not trained on."""
+        config = self.config
+        config.answers_new_labels = answered
+        if not config.reads_labels_beside:
+            self.matcher = None
+        elif config.encoder_config.model_type not in _TAKE_LABELS_BESIDE:
+            raise InputError(f"new labels beside the text need an encoder of type {', '.join(_TAKE_LABELS_BESIDE)}")
+        elif self.matcher is None:
+            sizes = config.encoder_config.hidden_size, config.head_size
+            self.matcher = LabelMatcher(*sizes, config.head_dropout).apply(self._init_weights)
+        if not (answered and config.reader == "once") or self.matcher:
             self.new_label_reader = None
         elif self.new_label_reader is None:
             self.new_label_reader = _new_reader("per_question", self.config).apply(self._init_weights)
@@ -199,8 +220,14 @@ class MrcEreModel(PreTrainedModel):
         members = pad_rows([[index[wording] for wording in topic.wordings] for topic in questionnaire.topics], -1)
         present = torch.from_numpy(members >= 0).to(self.device)[..., None]
         topic_vectors = (vectors[members] * present).sum(dim=1) / present.sum(dim=1)
+        if self.config.wider_types and questionnaire is self.questionnaire:
+            # To the later turns, a narrower type looks like the one whose relations it has.
+            types = questionnaire.types
+            seen_as = [types.index(self.config.wider_types.get(str(label), label)) for label in types]
+            topic_vectors = torch.cat([topic_vectors[seen_as], topic_vectors[len(types) :]])
         encode = encode or partial(run_encoder, self.encoder)
-        return PreparedQuestions(questionnaire, self.window_builder, encode, vectors, topic_vectors)
+        embeddings = self.get_input_embeddings()
+        return PreparedQuestions(questionnaire, self.window_builder, encode, vectors, topic_vectors, embeddings)
 
     def predict_relations(self, prepared: PreparedQuestions, reading: Reading, mentions: Sequence[Mention]) -> Tensor:
         """Logits for whether each topic has an answer for each mention, shape (mentions, topics)."""
@@ -260,16 +287,19 @@ class MrcEreModel(PreTrainedModel):
         arrays = np.array([own.reference for own in candidates]), mentions, clues
         return self.linker(vectors, *(torch.from_numpy(array).to(vectors.device) for array in arrays))
 
-    def forward(self, examples: Sequence[Example], drills: Sequence[Drill] = ()) -> MrcEreOutput:
+    def forward(
+        self, examples: Sequence[Example], drills: Sequence[Drill] = (), encode: Encode | None = None
+    ) -> MrcEreOutput:
         """The joint loss of MRC4ERE++ (equation 7) and UMT (equation 12), for gold heads.
 
         loss = entity tags' cross-entropy + predictors' binary cross-entropy + tail tags' cross-entropy, each summed
         over a window and averaged over the batch. In training mode each question is put in one wording drawn at
         random, and only some of the questions without an answer are put. Drills add their tags' cross-entropy,
-        and follow-up questions that of their choices. The linker is trained afterwards, on the finished encoder.
+        follow-up questions that of their choices, and matches that of their tags and pairs. The linker is trained
+        afterwards, on the finished encoder. `encode` is as in `prepare`.
         """
         self.edition += 1
-        prepared = self.prepare(self.questionnaire)
+        prepared = self.prepare(self.questionnaire, encode)
         windows = [example.window for example in examples]
         mentions: list[Mention] = []
         entity_tags: dict[Ask, np.ndarray] = {}
@@ -281,7 +311,8 @@ class MrcEreModel(PreTrainedModel):
                 tail_tags[self._draw_ask(row, topic, len(mentions) + head)] = example.tags(topic, head)
             mentions += [Mention(row, *mention) for mention in example.mentions]
 
-        logits, reading = self.reader.ask_entities(prepared, windows, list(entity_tags))
+        labels = [[self.window_builder.label_ids(match.label) for match in example.matches] for example in examples]
+        logits, reading = self.reader.ask_entities(prepared, windows, list(entity_tags), labels)
         entity_loss = _tag_loss(logits, entity_tags)
         if tail_tags:
             logits = self.reader.ask_tails(prepared, windows, reading.states, mentions, list(tail_tags))
@@ -292,13 +323,14 @@ class MrcEreModel(PreTrainedModel):
             tail_loss = predictor_loss = entity_loss.new_zeros(())
         follow_up_loss = entity_loss.new_zeros(()) + self._follow_up_loss(prepared, reading, mentions, examples)
         drill_loss = self._drill_loss(prepared, drills) if drills else entity_loss.new_zeros(())
+        match_loss = self._match_loss(prepared, reading, examples) if any(labels) else entity_loss.new_zeros(())
         if torch.distributed.is_initialized():
             # Every weight needs a gradient then, also one that this batch or these switches leave unused.
             heads = [weight.sum() for name, weight in self.named_parameters() if not name.startswith("encoder.")]
             tail_loss = tail_loss + 0 * torch.stack(heads).sum()
         losses = [
             loss / max(len(examples), len(drills))
-            for loss in (entity_loss, predictor_loss, tail_loss, follow_up_loss, drill_loss)
+            for loss in (entity_loss, predictor_loss, tail_loss, follow_up_loss, drill_loss, match_loss)
         ]
         return MrcEreOutput(torch.stack(losses).sum(), *losses)
 
@@ -321,6 +353,25 @@ class MrcEreModel(PreTrainedModel):
         tags = {Ask(row, 0, NO_HEAD, (drill.question,)): drill.tags() for row, drill in enumerate(drills)}
         reader = self.new_label_reader or self.reader
         return _tag_loss(reader.ask_entities(prepared, [drill.window for drill in drills], list(tags))[0], tags)
+
+    def _match_loss(self, prepared: PreparedQuestions, reading: Reading, examples: Sequence[Example]) -> Tensor:
+        assert self.matcher is not None and reading.encoded is not None
+        pieces, _, alignment, labels = reading.encoded
+        rows, count, width = len(examples), labels.shape[1], max(1, *(len(example.spans) for example in examples))
+        spans, is_type = np.zeros((rows, width, 2), dtype=np.int64), np.zeros((rows, count), dtype=bool)
+        tags, pairs = np.full((rows, count, alignment.shape[1]), UNKNOWN), np.full((rows, width, width, count), UNKNOWN)
+        for row, example in enumerate(examples):
+            spans[row, : len(example.spans)] = np.reshape(example.spans, (-1, 2))
+            for number, match in enumerate(example.matches):
+                is_type[row, number], tags[row, number, : len(match.tags)] = match.is_type, match.tags
+                pairs[row, : len(match.pairs), : len(match.pairs), number] = match.pairs
+        tag_logits = self.matcher.tag(pieces, alignment, labels, prepared.tensor(is_type)).flatten(0, 2)
+        loss = cross_entropy(tag_logits, prepared.tensor(tags).flatten(), ignore_index=UNKNOWN, reduction="sum")
+        logits = self.matcher.match(pieces, alignment, labels, prepared.tensor(spans))
+        # Each fact should also outscore all that is false in its window: other labels, and the other direction.
+        rivals = logits.masked_fill(prepared.tensor(pairs != 0), -1e4).logsumexp(dim=(1, 2, 3), keepdim=True)
+        ranking = softplus(rivals - logits)[prepared.tensor(pairs == 1)].sum()
+        return loss + ranking + _choice_loss(logits, pairs == 1, pairs == 0)
 
     def _draw_ask(self, row: int, topic: int, head: int) -> Ask:
         wordings = self.questionnaire.topics[topic].wordings

@@ -7,7 +7,7 @@ into one record, in which references stand for their names (`postprocess`).
 import json
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, islice
 from numbers import Real
@@ -180,7 +180,8 @@ class RelationExtractionPipeline(Pipeline):
         options |= {"resolve": resolve, "check_language": check_language}
         if schema is not None:
             # As a string it can be the key of the cache.
-            wanted = read_wanted(schema, self.model.questionnaire.schema, self.model.window_builder.question_ids)
+            trained, pieces_of = self.model.questionnaire.schema, self.model.window_builder.question_ids
+            wanted = read_wanted(schema, trained, pieces_of, phrase_heads=self.model.matcher is not None)
             options["schema"] = json.dumps(wanted.to_dict())
         return {}, {name: value for name, value in options.items() if value is not None}, {}
 
@@ -239,7 +240,8 @@ class RelationExtractionPipeline(Pipeline):
         """Interview the windows in batches that run across documents."""
         request = Request(min(options.threshold, SURE_SCORE), options.explain, options.open_tails)
         places = [(document, number) for document in documents for number in range(len(document.windows))]
-        lengths = [len(document.windows[number].piece_ids) for document, number in places]
+        beside = options.extractor.label_pieces
+        lengths = [len(document.windows[number].piece_ids) + beside for document, number in places]
         for count, indices in enumerate(batch_by_length(lengths, pieces_per_batch), 1):
             batch = [places[index] for index in indices]
             windows = [document.windows[number] for document, number in batch]
@@ -279,7 +281,11 @@ class RelationExtractionPipeline(Pipeline):
     @torch.inference_mode()
     def _link(self, text: str, mentions: list[FoundEntity], window_starts: list[int]) -> None:
         vectors = torch.from_numpy(np.array([mention.vector for mention in mentions])).to(self.model.device)
-        candidates = find_candidates(text, mentions, window_starts)
+        wider = self.model.config.wider_types
+        # "The company" is a reference to an organization, and may stand for a name of a narrower type.
+        spans = (m.span._replace(label=wider.get(m.span.label, m.span.label)) for m in mentions)
+        widened = [replace(m, span=span) for m, span in zip(mentions, spans, strict=True)] if wider else mentions
+        candidates = find_candidates(text, widened, window_starts)
         batches = iter(lambda: list(islice(candidates, _REFERENCES_PER_BATCH)), [])
         scored = (zip(b, self.model.score_candidates(vectors, b)[:, 1:].exp().tolist(), strict=True) for b in batches)
         link_references(mentions, chain.from_iterable(scored))

@@ -1,8 +1,8 @@
 """The questions of an interview, made from a schema, and the examples that teach their answers."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from .decoding_mrc_ere import OUTSIDE, UNKNOWN, Mention, write_tags
 from .records_mrc_ere import Label
-from .schema_mrc_ere import RelationType, Schema, require_types
+from .schema_mrc_ere import RelationType, Schema, require_types, sort_labels
 from .windows_mrc_ere import Window
 
 NO_HEAD = -1
@@ -77,7 +77,7 @@ class Questionnaire:
         takes_phrases: Whether a phrase that is no entity may answer a topic, bool, shape (topics,).
     """
 
-    def __init__(self, schema: Schema, both_directions: bool) -> None:
+    def __init__(self, schema: Schema, both_directions: bool, wider_types: Mapping[str, str] | None = None) -> None:
         self.schema = schema
         self.types: list[Label] = [*schema.entities, None]
         self.topics = [Topic(label, entity.questions) for label, entity in schema.entities.items()]
@@ -93,7 +93,8 @@ class Questionnaire:
 
         opposites = []
         self.relation_topics = {}
-        for label, relation in schema.relations.items():
+        for label, declared in schema.relations.items():
+            relation = _with_wider_types(declared, wider_types) if wider_types else declared
             first = self.relation_topics[label] = len(self.topics)
             self.topics += self._forward_topics(label, relation)
             forward = range(first, len(self.topics))
@@ -150,6 +151,15 @@ class Questionnaire:
             yield Topic(label, tuple(wording.replace("{tail_type}", name) for wording in typed), relation.head, (tail,))
 
 
+def _with_wider_types(relation: RelationType, wider_types: Mapping[str, str]) -> RelationType:
+    """A relation of airlines is also asked of other organizations, which teach it most of its "no" answers."""
+    heads, tails = (
+        sort_labels([*side, *(wide for narrow, wide in wider_types.items() if narrow in side)])
+        for side in (relation.head, relation.tail)
+    )
+    return replace(relation, head=heads, tail=tails)
+
+
 @lru_cache(maxsize=4)
 def _codes(wordings: tuple[str, ...], size: int) -> np.ndarray:
     digests = b"".join(hashlib.shake_128(ascii(wording).encode()).digest(size) for wording in wordings)
@@ -176,6 +186,20 @@ class Details(NamedTuple):
         return Details(pair, self.status, {name: m and m._replace(row=row) for name, m in self.qualifiers.items()})
 
 
+class Match(NamedTuple):
+    """What a label matches in a window. It teaches the reading of new labels beside the text.
+
+    Attributes:
+        tags: Those of a type's mentions or a relation's arguments, shape (units,).
+        pairs: Whether the relation holds, 1, 0 or UNKNOWN, among the example's `spans`, shape (heads, tails).
+    """
+
+    label: str
+    is_type: bool
+    tags: np.ndarray
+    pairs: np.ndarray
+
+
 @dataclass
 class Example:
     """A window with the answers to the schema's questions.
@@ -188,6 +212,7 @@ class Example:
         unannotated: The topics of which even a complete example may omit answers.
         unsure: For each (topic, head) the spans that are neither right nor wrong: other words for an answer, or the
             answers of other words for the head.
+        spans: The possible arguments of the `matches`, as (first unit, last unit).
     """
 
     window: Window
@@ -198,6 +223,8 @@ class Example:
     unannotated: list[int] = field(default_factory=list)
     unsure: dict[tuple[int, int], list[tuple[int, int]]] = field(default_factory=dict)
     details: list[Details] = field(default_factory=list)
+    spans: list[tuple[int, int]] = field(default_factory=list)
+    matches: list[Match] = field(default_factory=list)
 
     def annotated(self, topics: int) -> np.ndarray:
         """Whether each topic's answers are all listed, shape (topics,)."""

@@ -11,18 +11,33 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, pad
+from torch.nn.functional import gelu, normalize, pad
 
 from .configuration_mrc_ere import MrcEreConfig
 from .decoding_mrc_ere import NUM_TAGS, OUTSIDE, Mention, write_tags
 from .layers_mrc_ere import HeadView, Tagger, UnitProjection
 from .questions_mrc_ere import Ask, Questionnaire, fill_head
-from .windows_mrc_ere import Window, WindowBuilder, batch_by_length, pad_rows
+from .windows_mrc_ere import FIRST_LABEL, Labels, Window, WindowBuilder, batch_by_length, pad_rows
 
 # Maps the encoder's keyword arguments to its last hidden state, shape (rows, pieces, hidden_size).
 Encode = Callable[[dict[str, Tensor]], Tensor]
 # Bounds the memory of the later turns, which grows with their questions times a window's units.
 UNITS_PER_ROUND = 32_768
+
+
+class Encoded(NamedTuple):
+    """The encoder's output for a batch of windows.
+
+    Attributes:
+        pieces: Shape (windows, pieces, hidden_size), with `lengths` of shape (windows,).
+        alignment: The units' places among the pieces, shape (windows, units, 3).
+        labels: The mean over the pieces of each label beside the text, shape (windows, labels, hidden_size).
+    """
+
+    pieces: Tensor
+    lengths: Tensor
+    alignment: Tensor
+    labels: Tensor
 
 
 @dataclass
@@ -39,6 +54,7 @@ class PreparedQuestions:
     encode: Encode
     wording_vectors: Tensor
     topic_vectors: Tensor
+    piece_embeddings: nn.Embedding
 
     @property
     def pieces_per_pass(self) -> int:
@@ -47,6 +63,18 @@ class PreparedQuestions:
 
     def tensor(self, values: Sequence[int] | Sequence[tuple[int, ...]] | np.ndarray) -> Tensor:
         return torch.as_tensor(np.asarray(values), device=self.topic_vectors.device)
+
+    def read(
+        self, windows: Sequence[Window], questions: list[list[int]] | None = None, labels: Labels | None = None
+    ) -> Encoded:
+        """Run the encoder."""
+        inputs, alignment = self.window_builder.inputs(windows, questions, self.topic_vectors.device, labels)
+        hidden, parts = self.encode(inputs), inputs["attention_mask"]
+        numbers = FIRST_LABEL + torch.arange(max(map(len, labels or [()])), device=parts.device)
+        members = (parts[:, None] == numbers[:, None]).float()  # (windows, labels, pieces)
+        means = members @ hidden.float() / members.sum(dim=-1, keepdim=True).clamp(min=1)
+        lengths = (parts == 1).sum(dim=1)
+        return Encoded(hidden[:, : int(lengths.max())], lengths, alignment, means)
 
     def question_vectors(self, asks: Sequence[Ask]) -> Tensor:
         """Shape (asks, wordings, size)."""
@@ -60,12 +88,12 @@ class Reading(NamedTuple):
     Attributes:
         states: The units' vectors, in a shape that is the reader's own.
         summaries: The encoder's output at `[CLS]`, shape (windows, hidden_size).
-        encoded: Its whole output and the units' alignment to it, if it read the windows without a question.
+        encoded: Its whole output, if it read the windows without a question.
     """
 
     states: Tensor
     summaries: Tensor
-    encoded: tuple[Tensor, Tensor] | None = None
+    encoded: Encoded | None = None
 
 
 class _UnitReader(nn.Module):
@@ -78,17 +106,16 @@ class _UnitReader(nn.Module):
         self.units = UnitProjection(config.fusion_size or hidden_size, size, config.head_dropout)
 
     def _encode(
-        self, prepared: PreparedQuestions, windows: Sequence[Window], questions: list[list[int]] | None
+        self,
+        prepared: PreparedQuestions,
+        windows: Sequence[Window],
+        questions: list[list[int]] | None,
+        labels: Labels | None = None,
     ) -> Reading:
         """States have shape (windows, units, size)."""
-        inputs, alignment = prepared.window_builder.inputs(windows, questions, prepared.topic_vectors.device)
-        hidden = prepared.encode(inputs)
-        pieces = self.fusion(hidden, inputs["attention_mask"].sum(dim=1)) if self.fusion else hidden
-        return Reading(self.units(pieces, alignment), hidden[:, 0].float(), (hidden, alignment))
-
-    def _run_encoder(self, prepared: PreparedQuestions, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
-        inputs, alignment = prepared.window_builder.inputs(windows, None, prepared.topic_vectors.device)
-        return prepared.encode(inputs), alignment
+        encoded = prepared.read(windows, questions, labels)
+        pieces = self.fusion(encoded.pieces, encoded.lengths) if self.fusion else encoded.pieces
+        return Reading(self.units(pieces, encoded.alignment), encoded.pieces[:, 0].float(), encoded)
 
     def encoder_vectors(
         self,
@@ -98,10 +125,16 @@ class _UnitReader(nn.Module):
         mentions: Sequence[Mention],
     ) -> Tensor:
         """The encoder's own view of each mention's first and last unit, shape (mentions, 2 * hidden_size)."""
-        hidden, alignment = (reading and reading.encoded) or self._run_encoder(prepared, windows)
+        encoded = (reading and reading.encoded) or prepared.read(windows)
         table = prepared.tensor(mentions)
         rows = table[:, :1]
-        return hidden[rows, alignment[rows, table[:, 1:3], 0]].flatten(1).float()
+        first, last = encoded.pieces[rows, encoded.alignment[rows, table[:, 1:3], 0]].float().unbind(dim=1)
+        # The last layer has lost much of what a first name says, such as whether it is a woman's.
+        pieces = [windows[m.row].piece_ids[windows[m.row].alignment[m.first, 0]] for m in mentions]
+        words = prepared.piece_embeddings(prepared.tensor(pieces)).float()
+        if words.shape == first.shape:
+            first = first + normalize(words - words.mean(dim=1, keepdim=True)) * first.norm(dim=1, keepdim=True)
+        return torch.cat([first, last], dim=1)
 
 
 class OnceReader(_UnitReader):
@@ -117,10 +150,10 @@ class OnceReader(_UnitReader):
         self.tail_tagger = Tagger(size)
 
     def ask_entities(
-        self, prepared: PreparedQuestions, windows: Sequence[Window], asks: Sequence[Ask]
+        self, prepared: PreparedQuestions, windows: Sequence[Window], asks: Sequence[Ask], labels: Labels | None = None
     ) -> tuple[Tensor, Reading]:
-        """Give the logits, and a reading whose states have shape (windows, units, 2 * size)."""
-        reading = self._encode(prepared, windows, None)
+        """Give the logits, and a reading whose states have shape (windows, units, 2 * size), with `labels` beside."""
+        reading = self._encode(prepared, windows, None, labels)
         features = gelu(reading.states.chunk(2, dim=-1)[0])
         # Every window is asked for the same types, so all of its wordings fit in one product.
         questions = prepared.question_vectors(asks)
@@ -172,7 +205,7 @@ class PerQuestionReader(_UnitReader):
         self.tags = nn.Linear(config.head_size, NUM_TAGS)
 
     def ask_entities(
-        self, prepared: PreparedQuestions, windows: Sequence[Window], asks: Sequence[Ask]
+        self, prepared: PreparedQuestions, windows: Sequence[Window], asks: Sequence[Ask], labels: Labels | None = None
     ) -> tuple[Tensor, Reading]:
         """Give the logits, and a reading averaged over the wordings, with states (windows, types, units, size)."""
         units, summaries, _ = self._read(prepared, windows, asks, [""] * len(asks))

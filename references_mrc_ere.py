@@ -493,8 +493,8 @@ def name_arguments(
 
     facts: dict[tuple, list[FoundRelation]] = defaultdict(list)
     for relation in relations:
-        # A tail that is no mention is a thing of its own.
-        head, tail = at[relation.head], at.get(relation.tail) or FoundEntity(relation.tail, referent=-1)
+        # An argument that is no mention is a thing of its own.
+        head, tail = (at.get(s) or FoundEntity(s, referent=-1 - s.start) for s in (relation.head, relation.tail))
         # A city and its state may share a name, which then seems to lie in itself.
         are_places = kind_of_name(head.span.label) == "location" and not (head.is_reference or tail.is_reference)
         if head.referent is None or tail.referent is None or (head.referent == tail.referent and not are_places):
@@ -504,7 +504,7 @@ def name_arguments(
             named.head, named.head_reference = names[head.referent], head.span
         if tail.is_reference:
             named.tail, named.tail_reference = names[tail.referent], tail.span
-        things = head.referent, tail.referent if tail.referent >= 0 else tail.span
+        things = head.referent, tail.referent
         facts[bisect_right(window_starts, relation.head.start), relation.label, things].append(named)
 
     kept = []

@@ -8,6 +8,7 @@ import warnings
 from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -20,8 +21,12 @@ from .windows_mrc_ere import WindowBuilder
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 # The mean cosine distance from fp32 that int8 may have. At 0.01, RoBERTa lost 0.7 relation F1.
 MAX_INT8_DRIFT = 0.005
+# The relation F1 that it may lose on a model's validation data.
+MAX_INT8_COST = 0.005
 # A smaller encoder takes less time than the layers after it, so converting would not pay.
 _MIN_WEIGHTS_FOR_INT8 = 5_000_000
+# Added to an attention score, this leaves exactly no weight, and still fits in fp16.
+_UNSEEN = -1e4
 
 
 def choose_device(precision: str) -> torch.device:
@@ -52,7 +57,8 @@ def choose_encoder(encoder: nn.Module, window_builder: WindowBuilder, precision:
             warnings.warn(f"int8 drifts from fp32 by {drift:.3f} on this model, which costs accuracy", stacklevel=2)
         return precision, encode
     if precision == "auto":
-        if sum(w.numel() for name, w in encoder.named_parameters() if "embed" not in name) >= _MIN_WEIGHTS_FOR_INT8:
+        weights = sum(weight.numel() for name, weight in encoder.named_parameters() if "embed" not in name)
+        if weights >= _MIN_WEIGHTS_FOR_INT8 and (window_builder.config.int8_cost or 0) <= MAX_INT8_COST:
             try:
                 encode, drift = _int8_encoder(encoder, window_builder)
                 if drift <= MAX_INT8_DRIFT:
@@ -88,7 +94,22 @@ def _int8_encoder(encoder: nn.Module, window_builder: WindowBuilder) -> tuple[En
 
 
 def run_encoder(encoder: nn.Module, inputs: dict[str, Tensor]) -> Tensor:
+    if "position_ids" in inputs:
+        inputs = {**inputs, **_with_labels_apart(encoder, inputs["attention_mask"], inputs["position_ids"])}
     return encoder(**inputs).last_hidden_state
+
+
+def _with_labels_apart(encoder: Any, parts: Tensor, positions: Tensor) -> dict[str, Tensor]:
+    """Let each piece see the text and its own label. No label can then change the text's reading, or another's.
+
+    Args:
+        parts, positions: As `WindowBuilder.inputs` gives them, shape (rows, pieces).
+    """
+    sees = (parts[:, None, :] == 1) | (parts[:, None, :] == parts[:, :, None])  # (rows, pieces, pieces)
+    # RoBERTa and its kin start to count after their padding's id.
+    first_position = getattr(encoder.embeddings, "padding_idx", -1) + 1
+    mask = torch.where(sees, 0.0, _UNSEEN).to(encoder.dtype)
+    return {"attention_mask": mask[:, None], "position_ids": positions + first_position}
 
 
 def encoder_in(encoder: nn.Module, precision: str) -> Encode:

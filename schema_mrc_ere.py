@@ -33,6 +33,7 @@ class EntityType:
     name: str
     questions: tuple[str, ...]
     reference_questions: tuple[str, ...] = ()
+    description: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class RelationType:
     reverse_questions: tuple[str, ...]
     statuses: dict[str, FollowUp] = field(default_factory=dict)
     qualifiers: dict[str, FollowUp] = field(default_factory=dict)
+    description: str = ""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class Schema:
     def to_dict(self) -> dict[str, Any]:
         def plain(value: Any) -> Any:
             if isinstance(value, dict):
-                return {key: plain(item) for key, item in value.items() if item not in ((), {})}
+                return {key: plain(item) for key, item in value.items() if item not in ((), {}, "")}
             return list(value) if isinstance(value, tuple) else value
 
         return {section: plain(labels) for section, labels in asdict(self).items()}
@@ -160,7 +162,8 @@ def _parse_entity(label: str, settings: Mapping[str, Any], default: EntityType |
         kept = default.questions if default and default.name == name else fill_name(_ENTITY_WORDINGS, name)
         references = settings.get("reference_questions", default.reference_questions if default else ())
         questions = _parse_wordings(settings.get("questions") or kept, slots=())
-        return EntityType(name, questions, _parse_wordings(references, slots=()) if references else ())
+        references = _parse_wordings(references, slots=()) if references else ()
+        return EntityType(name, questions, references, _parse_description(settings))
 
 
 def _parse_relation(
@@ -188,7 +191,9 @@ def _parse_relation(
         reverse = _parse_wordings(settings.get("reverse_questions") or default.reverse_questions, ("{head}",))
         statuses = _parse_follow_ups("statuses", settings, default.statuses, ())
         qualifiers = _parse_follow_ups("qualifiers", settings, default.qualifiers, any_type)
-        return RelationType(name, head, tail, symmetric, questions, reverse, statuses, qualifiers)
+        return RelationType(
+            name, head, tail, symmetric, questions, reverse, statuses, qualifiers, _parse_description(settings)
+        )
 
 
 def _parse_follow_ups(
@@ -214,6 +219,13 @@ def _parse_name(label: str, settings: Mapping[str, Any], kind: type, default: En
     if not isinstance(name, str):
         raise InputError("'name' must be text")
     return str(name)
+
+
+def _parse_description(settings: Mapping[str, Any]) -> str:
+    description = settings.get("description") or ""
+    if not isinstance(description, str) or len(description) > MAX_WORDING_LENGTH:
+        raise InputError(f"'description' must be text of at most {MAX_WORDING_LENGTH} characters")
+    return " ".join(description.split())
 
 
 def _require_key(key: Any, known: Collection[str]) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 from transformers import set_seed
 
@@ -9,12 +10,15 @@ from mrc_ere.apps.processes import end_group_at_exit
 from mrc_ere.apps.reporting import plain_warnings, quiet_libraries, report_omissions, reporting_errors
 from mrc_ere.apps.training_flags import parse_arguments
 from mrc_ere.data_scripts import Omissions, build_dataset
-from mrc_ere.default_model import read_adapter
+from mrc_ere.default_model import is_bundled, read_adapter
+from mrc_ere.default_model.loading import load_model
 from mrc_ere.runtime_mrc_ere import keep_freed_memory
 from mrc_ere.training.arguments import switches_of
+from mrc_ere.training.distillation import DistillingTrainer, new_student
+from mrc_ere.training.dropout import drop_encoder_dropout
 from mrc_ere.training.lora import add_lora
 from mrc_ere.training.output_folder import OutputFolder
-from mrc_ere.training.preparation import is_bundled, new_model, read_splits
+from mrc_ere.training.preparation import new_model, read_splits
 from mrc_ere.training.schedule import freeze_layers
 from mrc_ere.training.trainer import MrcEreTrainer
 
@@ -31,12 +35,17 @@ def main(argv: Sequence[str] | None = None) -> None:
     splits = read_splits(data_args, args, omissions)
     if args.should_log:
         report_omissions(omissions)
-    switches = switches_of(model_args, paper_args)
+    start, teacher = model_args.model_name_or_path, model_args.teacher and load_model(model_args.teacher)
     with plain_warnings(shown=args.should_log):
-        model = new_model(splits["train"], model_args.model_name_or_path, data_args.schema, **switches)
+        if teacher:
+            model = new_student(start, teacher)
+        else:
+            model = new_model(splits["train"], start, data_args.schema, **switches_of(model_args, paper_args))
     if model_args.lora_rank:
-        add_lora(model, model_args.lora_rank, read_adapter() if is_bundled(model_args.model_name_or_path) else None)
+        add_lora(model, model_args.lora_rank, read_adapter() if is_bundled(start) else None)
     freeze_layers(model, model_args.frozen_layers)
+    if not model_args.encoder_dropout:
+        drop_encoder_dropout(model.encoder)
 
     datasets = {}
     for split, records in splits.items():
@@ -45,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             print(f"{split}: {len(records):,} records in {len(datasets[split]):,} windows\n{coverage}", file=sys.stderr)
 
     with plain_warnings(shown=args.should_log):
-        trainer = MrcEreTrainer(
+        trainer = (partial(DistillingTrainer, teacher=teacher) if teacher else MrcEreTrainer)(
             model,
             args,
             train_dataset=datasets["train"],

@@ -20,6 +20,9 @@ from .text_mrc_ere import Units, find_sentences, is_tokenised, respace, signs_of
 # The tokenizer needs over 100 bytes for each character, so it is given a passage at a time. A passage ends before a
 # space, where a piece ends anyway, unless it has none.
 _PASSAGE = re.compile(r".{1,20000}(?= |\Z)|.{20000}", re.DOTALL)
+# For each window, the pieces of each label that is read beside it.
+Labels = Sequence[Sequence[list[int]]]
+FIRST_LABEL = 2
 
 
 @dataclass(slots=True)
@@ -138,10 +141,21 @@ class WindowBuilder:
     def question_ids(self, question: str) -> list[int]:
         return self._tokenizer.encode(_without_surrogates(question), add_special_tokens=False).ids or [self._unknown_id]
 
+    def label_ids(self, label: str) -> list[int]:
+        """With a space in front, its first word has the pieces that it has inside a sentence."""
+        return self.question_ids(f" {label}")
+
     def inputs(
-        self, windows: Sequence[Window], questions: Sequence[list[int]] | None, device: torch.device
+        self,
+        windows: Sequence[Window],
+        questions: Sequence[list[int]] | None,
+        device: torch.device,
+        labels: Labels | None = None,
     ) -> tuple[dict[str, Tensor], Tensor]:
-        """Pad the windows, each after its question if there are any.
+        """Pad the windows, each after its question or before its labels if there are any.
+
+        A model that reads labels beside the text also gets `position_ids`, by which every label follows the text
+        directly. Its `attention_mask` is 1 for the text, and counts on from `FIRST_LABEL` for the labels.
 
         Returns:
             The encoder's keyword arguments, each of shape (windows, pieces), and the units' alignment to those
@@ -155,10 +169,17 @@ class WindowBuilder:
                 for question, window in zip(questions, windows, strict=True)
             ]
         ids, type_ids, starts = zip(*filled, strict=True)
-        arrays = {
-            "input_ids": pad_rows(ids, self._pad_id),
-            "attention_mask": pad_rows([[1] * len(row) for row in ids], 0),
-        }
+        parts, positions = [[1] * len(row) for row in ids], [list(range(len(row))) for row in ids]
+        for row, own in enumerate(labels or ()):
+            after_text = len(ids[row])
+            for number, label in enumerate(own, FIRST_LABEL):
+                ids[row].extend(label)
+                type_ids[row].extend([0] * len(label))
+                parts[row].extend([number] * len(label))
+                positions[row].extend(range(after_text, after_text + len(label)))
+        arrays = {"input_ids": pad_rows(ids, self._pad_id), "attention_mask": pad_rows(parts, 0)}
+        if self.config.reads_labels_beside:
+            arrays["position_ids"] = pad_rows(positions, 0).clip(max=self._room)
         if self._uses_type_ids:
             arrays["token_type_ids"] = pad_rows(type_ids, 0)
         alignment = np.zeros((len(windows), max(map(len, windows)), 3), dtype=np.int64)

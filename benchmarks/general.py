@@ -1,32 +1,25 @@
 """Scores a general model on labels and text that it was not trained on.
 
-DATA holds conll04/, redocred/ and fewrel/, as docs/results.md describes.
+DATA holds conll04/ and redocred/, as docs/results.md describes.
 """
 
-import random
 from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from task_runner import run_tasks
+from task_runner import run_tasks, show
 
 import mrc_ere
 from mrc_ere import RelationExtractionPipeline
 from mrc_ere.data_scripts import read_annotations
 from mrc_ere.recipes import read_recipe
-from mrc_ere.recipes.general.corpus import read_json
 from mrc_ere.recipes.general.markup import read_markup
+from mrc_ere.recipes.general.open_sources import read_json
 from mrc_ere.recipes.general.wikipedia import docred_sentences
-from mrc_ere.records_mrc_ere import Record
 from mrc_ere.schema_mrc_ere import read_sections
-from mrc_ere.training.scoring import measures, relation_items, score
+from mrc_ere.training.scoring import measures, score
 
-_FEWREL_SENTENCES = 20
 _SCHEMAS = Path(mrc_ere.__file__).parent / "recipes/schemas"
-
-
-def show(name: str, row: dict[str, Any]) -> None:
-    print(f"{name:44}", *(f"{m} {100 * row[m]:.1f}" for m in ("precision", "recall", "f1")), flush=True)
 
 
 def conll04_schema(wording: int | None = None) -> dict[str, Any]:
@@ -86,33 +79,5 @@ def _trained_properties(extract: RelationExtractionPipeline, names: list[str]) -
     return [name for name in names if name in trained]
 
 
-def fewrel(extract: RelationExtractionPipeline, data: Path) -> None:
-    """One pair in a sentence is labelled, so the best-scored triple is judged on its own too. Types are ignored."""
-    names = {key: name for key, (name, _) in read_json(data / "fewrel/pid2name.json").items()}
-    by_label = defaultdict(list)
-    for record in read_annotations(data / "fewrel/val_wiki.json.gz"):
-        by_label[record["relations"][0]["label"]].append(record)
-    gold = [record for records in by_label.values() for record in random.Random(0).sample(records, _FEWREL_SENTENCES)]
-    texts = [record["text"] for record in gold]
-    pairs = [{"text": r["text"], "entities": [r["relations"][0][side] for side in ("head", "tail")]} for r in gold]
-    # Stating the question keeps a name from meaning a trained label.
-    named = {key: {"questions": f"What is the {names[key]} of {{head}}?"} for key in by_label}
-    worded = read_sections(_SCHEMAS / "fewrel.yaml")
-    untyped = {key: {**settings, "head": [None], "tail": [None]} for key, settings in worded["relations"].items()}
-    _show_fewrel("by name", gold, extract(texts, schema={"relations": named}))
-    _show_fewrel("worded and typed", gold, extract(texts, schema=worded))
-    _show_fewrel("worded, pair given", gold, extract(pairs, schema={"relations": untyped}, threshold=0))
-
-
-def _show_fewrel(name: str, gold: list[Record], predicted: list[Record]) -> None:
-    for kept in 1, None:
-        counts = Counter[str]()
-        for record, found in zip(gold, predicted, strict=True):
-            ranked = sorted(found["relations"], key=lambda triple: -triple["score"])[:kept]
-            expected, items = (relation_items(r, (), typed=False) for r in (record, {"relations": ranked}))
-            counts.update(gold=len(expected), predicted=len(items), correct=len(expected & items))
-        show(f"FewRel {name}, {'best triple' if kept else 'all triples'}", measures(counts))
-
-
 if __name__ == "__main__":
-    run_tasks(__doc__, {task.__name__: task for task in (conll04, claims, redocred, fewrel)})
+    run_tasks(__doc__, {task.__name__: task for task in (conll04, claims, redocred)})

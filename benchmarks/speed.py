@@ -14,11 +14,13 @@ from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from itertools import pairwise
+from typing import Any
 
 import torch
 
 import mrc_ere
 from mrc_ere.data_scripts import read_annotations
+from mrc_ere.labels_mrc_ere import as_new_relation
 from mrc_ere.records_mrc_ere import Record
 from mrc_ere.runtime_mrc_ere import choose_encoder, fastest_precision
 from mrc_ere.text_mrc_ere import sentence_starts
@@ -49,6 +51,10 @@ def bare(model: mrc_ere.MrcEreModel, texts: list[str], batch_size: int, precisio
         for start in range(0, len(ordered), batch_size)
     ]
 
+    if precision == "int8" and model.config.reads_labels_beside:
+        for batch in batches:
+            batch["position_ids"] = batch["attention_mask"].cumsum(dim=1) - 1
+
     @torch.inference_mode()
     def run() -> None:
         for batch in batches:
@@ -66,13 +72,49 @@ def untrained_per_question(model: mrc_ere.MrcEreModel) -> mrc_ere.MrcEreModel:
     return other
 
 
-def gliner2(extract: mrc_ere.RelationExtractionPipeline, texts: list[str]) -> Callable[[], object]:
+def new_labels(count: int) -> dict[str, Any]:
+    """Three new types beside three trained ones, and relations of one and two words."""
+    verbs = [
+        "sued",
+        "criticized",
+        "praised",
+        "arrested",
+        "attacked",
+        "funded",
+        "appointed",
+        "defeated",
+        "visited",
+        "banned",
+    ]
+    nouns = [
+        "spokesman",
+        "lawyer",
+        "rival",
+        "ally",
+        "sponsor",
+        "adviser",
+        "customer",
+        "landlord",
+        "victim",
+        "successor",
+    ]
+    ten = [*verbs[:4], "accused by", "ally of", *nouns[:2], "fined by", "customer"]
+    forms = ["{verb}", "{verb} by", "{verb} for", "{verb} in", "{verb} with", "{noun}", "{noun} of", "former {noun}"]
+    forms += ["chief {noun}", "{noun} in"]
+    hundred = [form.format(verb=verb, noun=noun) for form in forms for verb, noun in zip(verbs, nouns, strict=True)]
+    types = ["person", "organization", "location", "disease", "weapon", "vehicle"]
+    return {"entities": types, "relations": {name: as_new_relation(name) for name in {10: ten, 100: hundred}[count]}}
+
+
+def gliner2(
+    extract: mrc_ere.RelationExtractionPipeline, texts: list[str], labels: dict[str, Any]
+) -> Callable[[], object]:
     """GLiNER2 on the same encoder and labels, in its default batches. Its heads are untrained, and find nothing."""
     from gliner2 import GLiNER2
     from gliner2.configuration import ExtractorConfig
 
-    peer, wanted = GLiNER2(ExtractorConfig(extract.model.config.base_encoder)).eval(), extract.extractor.schema
-    schema = peer.create_schema().entities(list(wanted.entities)[:4]).relations(list(wanted.relations)[:5])
+    peer = GLiNER2(ExtractorConfig(extract.model.config.base_encoder)).eval()
+    schema = peer.create_schema().entities(list(labels["entities"])).relations(list(labels["relations"]))
     # Every instance that it counts costs a step of decoding.
     peer.count_pred[-1].bias.data[0] = 1e4
     return partial(peer.batch_extract, texts, schema)
@@ -116,10 +158,12 @@ def main() -> None:
             texts,
         )
     if model.config.answers_new_labels:
-        asked = {"relations": ["Whom did {head} criticize?"]}
-        contestants["once, auto, a new question"] = partial(default, sample, schema=asked), sample
+        for count, read in (10, texts), (100, texts[::3]):
+            contestants[f"once, auto, {count} new relations"] = partial(default, read, schema=new_labels(count)), read
     if find_spec("gliner2") and re.search(options.only, "GLiNER2"):
-        contestants["GLiNER2, untrained heads"] = gliner2(default, texts[::3]), texts[::3]
+        few = {"entities": list(default.extractor.schema.entities)[:4], "relations": labels[:5]}
+        for name, own in ("5 relations", few), ("10 new relations", new_labels(10)):
+            contestants[f"GLiNER2, {name}"] = gliner2(default, sample_passages, own), sample
     contestants = {name: entry for name, entry in contestants.items() if re.search(f"^floor,|{options.only}", name)}
     rates = dict.fromkeys(contestants, 0.0)
     for _ in range(options.rounds):

@@ -3,11 +3,16 @@
 import argparse
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import mrc_ere
 
 # Takes the pipeline and the folder of data sets, and prints its scores.
 Task = Callable[[mrc_ere.RelationExtractionPipeline, Path], None]
+
+
+def show(name: str, row: dict[str, Any]) -> None:
+    print(f"{name:44}", *(f"{m} {100 * row[m]:.1f}" for m in ("precision", "recall", "f1")), flush=True)
 
 
 def run_tasks(description: str | None, tasks: Mapping[str, Task]) -> None:

@@ -35,6 +35,8 @@ def check_record(value: Any) -> Record:
         record["references"] = _check_each(value, "references", "reference", _check_reference)
     if value.get("drills") is not None:
         record["drills"] = _check_each(value, "drills", "drill", _check_drill)
+    if value.get("matches") is not None:
+        record["matches"] = check_matches(value["matches"], text)
     return record
 
 
@@ -118,6 +120,33 @@ def _check_drill(drill: Any, text: str) -> dict[str, Any]:
         raise InputError("a drill needs a 'question' and its 'answers', which may be []")
     answers = [_check_reference(span, text) for span in check_list(drill, "answers")]
     return {"question": drill["question"], "answers": answers}
+
+
+def check_matches(matches: Any, text: str) -> Record:
+    if not isinstance(matches, Mapping):
+        raise InputError("'matches' must be a mapping with 'spans' and 'labels'")
+    spans = [
+        check_span({"label": None, **s} if isinstance(s, Mapping) else s, text) for s in check_list(matches, "spans")
+    ]
+    labels = []
+    for number, match in enumerate(check_list(matches, "labels"), 1):
+        with located(f"match {number}"):
+            labels.append(_check_match(match, len(spans)))
+    return {"spans": [span.to_dict(text) for span in spans], "labels": labels}
+
+
+def _check_match(match: Any, spans: int) -> Record:
+    if not (isinstance(match, Mapping) and isinstance(match.get("label"), str)):
+        raise InputError("a match needs a 'label'")
+    lists = {name: check_list(match, name) for name in ("tagged", "unsure", "pairs", "false_pairs")}
+    pairs = lists["pairs"] + lists["false_pairs"]
+    if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
+        raise InputError("a pair must be the numbers of its head and its tail")
+    numbers = [*lists["tagged"], *lists["unsure"], *(number for pair in pairs for number in pair)]
+    if not all(type(number) is int and 0 <= number < spans for number in numbers):
+        raise InputError(f"it must refer to the {spans} spans by their numbers, which start at 0")
+    tagged = None if match.get("tagged") is None else lists["tagged"]
+    return {**lists, "label": match["label"], "is_type": bool(match.get("is_type")), "tagged": tagged}
 
 
 def check_trimmed(value: Any, text: str) -> dict[str, Any]:

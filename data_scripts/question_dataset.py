@@ -14,6 +14,7 @@ from mrc_ere.records_mrc_ere import InputError, Record, Span, Triple, qualifiers
 
 from .coverage import AnnotatedWindow, Coverage, fit_annotations
 from .features import SPAN
+from .matches import MATCHES, NO_MATCHES, matches_between, matches_of_schema
 from .partial import ReferenceWords, find_everyday_words
 from .schema_inference import references_of
 
@@ -51,6 +52,7 @@ _ROW = Features(
         }
     ),
     drills=List({"question": _STRING, "answers": _SPANS}),
+    matches=MATCHES,
 )
 _PAIR = Features(record=_NUMBER, label=_STRING, question=_STRING, context=_STRING, answers=_SPANS)
 
@@ -78,8 +80,16 @@ def build_dataset(records: Sequence[Record], model: MrcEreModel) -> tuple[Datase
     A group is one thing to ask, in all its wordings, with its answers. Offsets count from the row's `context`. In a
     partial row only the answers and the units `ruled_out` are known.
     """
-    if not model.config.answers_new_labels and any(record.get("drills") for record in records):
-        raise InputError("the records have 'drills', which only a model with --answers_new_labels trains on")
+    if (model.matcher or not model.config.answers_new_labels) and any(record.get("drills") for record in records):
+        raise InputError("the records have 'drills', which need --answers_new_labels --new_label_reader per_question")
+    has_matches = any(record.get("matches") for record in records)
+    if has_matches and not model.matcher:
+        raise InputError("the records have 'matches', which need --answers_new_labels --new_label_reader beside")
+    inheritance = getattr(model, "inheritance", None)
+    # A matcher that is inherited knows far more labels than the schema could teach it.
+    matches_schema = model.matcher and not has_matches and not inheritance
+    if inheritance and records is not inheritance.rehearsal:
+        records = [{**r, "unannotated": [*(r.get("unannotated") or ()), *inheritance.unannotated]} for r in records]
     coverage, everyday_words = Coverage(), find_everyday_words(records)
     reference_words, rows = ReferenceWords(records), []
     for index, record in enumerate(tqdm(records, desc="Writing questions", delay=2, disable=None)):
@@ -87,6 +97,12 @@ def build_dataset(records: Sequence[Record], model: MrcEreModel) -> tuple[Datase
         for fitted in fit_annotations(record, model, coverage):
             unannotated = _unannotated_topics(fitted, record, reference_words, model.questionnaire)
             row = _row(fitted, record, annotations, unannotated, everyday_words, model.questionnaire)
+            matches = record.get("matches") or NO_MATCHES
+            if matches_schema and row["complete"]:
+                omitted = {model.questionnaire.topics[number].label for number in unannotated}
+                matches = matches_of_schema(fitted, annotations.references, model.questionnaire.schema, omitted)
+            row["matches"] = matches_between(matches, record["text"], *fitted.window.offsets(0, -1))
+            row["length"] += sum(len(model.window_builder.label_ids(match["label"])) for match in matches["labels"])
             rows.append({"record": index, **row})
     return Dataset.from_dict({name: [row[name] for row in rows] for name in _ROW}, _ROW), coverage
 

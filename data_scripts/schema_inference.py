@@ -38,7 +38,7 @@ def mentions_of(record: Record) -> list[Span]:
 
 
 def infer_schema(
-    records: Sequence[Record], overrides: SchemaSource | None = None, known: Schema | None = None
+    records: Sequence[Record], overrides: SchemaSource | None = None, known: Schema | None = None, or_wider: bool = True
 ) -> Schema:
     """The records' types and relations, with the argument types seen and questions made from the labels' words.
 
@@ -46,6 +46,7 @@ def infer_schema(
         records: Annotated texts.
         overrides: A schema whose settings win. A section that it lists decides which labels there are.
         known: The schema of a model that training continues from. A label that means one of its keeps the wordings.
+        or_wider: Whether a narrower type does too, as it should unless the model keeps the wider one.
     """
     types = {span.label for record in records for span in mentions_of(record) if span.label is not None}
     pairs: dict[str, set[tuple[int, Span, Span]]] = defaultdict(set)
@@ -61,7 +62,8 @@ def infer_schema(
             for name, span in qualifiers_of(relation).items():
                 qualifiers[relation["label"]][name].add(span.label)
 
-    known = Schema(_kept(types, known.entities), _kept(pairs, known.relations)) if known else Schema({}, {})
+    known = known or Schema({}, {})
+    known = Schema(_kept(types, known.entities, or_wider), _kept(pairs, known.relations, or_wider))
     entities, relations = _name(types, known.entities), _name(pairs, known.relations)
     referable = {span.label for record in records for span in references_of(record)}
     for label, settings in entities.items():
@@ -87,10 +89,10 @@ def infer_schema(
     return Schema.parse(overrides if lists_relations else {**sections, "relations": list(relations)}, inferred)
 
 
-def _kept(labels: Iterable[str], known: dict[str, Any]) -> dict[str, Any]:
+def _kept(labels: Iterable[str], known: dict[str, Any], or_wider: bool) -> dict[str, Any]:
     """A narrower type, such as a company, starts best as the known type that holds it."""
     listed: dict[str, dict[str, Any]] = {label: {} for label in labels}
-    meant = match_labels(listed, known, or_wider=True) | match_labels(listed, known)
+    meant = match_labels(listed, known, or_wider) | match_labels(listed, known)
     return {label: known[found] for label, found in meant.items()}
 
 

@@ -1,6 +1,7 @@
 """The bundled model: low-rank updates to a public encoder, and the layers after it, in fp16."""
 
 import json
+import re
 from pathlib import Path
 
 import torch
@@ -12,6 +13,12 @@ from mrc_ere.modeling_mrc_ere import MrcEreModel, load_encoder
 
 FOLDER = Path(__file__).parent
 WEIGHTS_NAME = "adapter.safetensors"
+NAME = "default"
+
+
+def is_bundled(name: object) -> bool:
+    """Whether a name means this model. A folder of that name comes first."""
+    return name == NAME and not Path(NAME).exists()
 
 
 @torch.no_grad()
@@ -32,3 +39,16 @@ def load_default_model(folder: Path = FOLDER) -> MrcEreModel:
 
 def read_adapter(folder: Path = FOLDER) -> dict[str, torch.Tensor]:
     return load_file(folder / WEIGHTS_NAME)
+
+
+def rehearsal_texts() -> list[str]:
+    """The invented sentences and passages of the model's recipe, without their labels."""
+    recipe = FOLDER.parent / "recipes" / "general"
+
+    def read(path: Path) -> str:
+        # This takes out comments, facts, and the marks around each mention.
+        return re.sub(r"(?m)^#.*| ::.*|\[(?=[^][|]+\|)|\|[^][|]+\]", "", path.read_text(encoding="utf-8"))
+
+    sentences = [line for path in sorted(recipe.glob("sentences/*.txt")) for line in read(path).splitlines()]
+    passages = [" ".join(passage.split()) for passage in read(recipe / "passages.txt").split("\n\n")]
+    return list(filter(None, sentences + passages))

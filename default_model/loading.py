@@ -8,7 +8,7 @@ from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.pipeline_mrc_ere import RelationExtractionPipeline
 from mrc_ere.storage.checkpoints import load_checkpoint, loading_errors
 
-from . import load_default_model
+from . import is_bundled, load_default_model
 
 
 def load(
@@ -26,7 +26,7 @@ def load(
 
 
 def load_model(source: str | os.PathLike[str] | None, revision: str | None = None) -> MrcEreModel:
-    if source is not None:
+    if source is not None and not is_bundled(source):
         return load_checkpoint(source, revision)
     with loading_errors("the default model"):
         return load_default_model()

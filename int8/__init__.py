@@ -25,6 +25,7 @@ _CALIBRATION_TEXTS = (
     "Tomas Berg, Ana Reyes, Greta Lund",
     "Die Firma sitzt in Köln. Компания открыла завод. 林文在北京工作。",
 )
+_CALIBRATION_LABELS = ("employer", "sued by", "Which drug does X sell?")
 _CHECK_TEXTS = (
     "Omar Reyes founded Altix in Lima, Peru, and sold it to Bluefield Labs in 1998.",
     "The method beats a strong baseline, but one patient reported a rash.",
@@ -58,7 +59,9 @@ class Int8Encoder:
         return 1 - similarity[inputs["attention_mask"] > 0].mean().item()
 
     def _inputs(self, texts: tuple[str, ...]) -> dict[str, Tensor]:
-        return self._window_builder.inputs(list(map(self._window_builder.whole, texts)), None, torch.device("cpu"))[0]
+        builder = self._window_builder
+        labels = list(map(builder.label_ids, _CALIBRATION_LABELS)) if builder.config.reads_labels_beside else []
+        return builder.inputs(list(map(builder.whole, texts)), None, torch.device("cpu"), [labels] * len(texts))[0]
 
     def _embed(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         """Words are looked up in torch, since a second copy of their table would outweigh the converted model."""

@@ -139,7 +139,7 @@ def _inputs_of_linear_layers(encoder: nn.Module, sample: dict[str, Tensor]) -> d
 
     for layer in names:
         layer.register_forward_pre_hook(record)
-    encoder(**sample)
+    run_encoder(encoder, sample)
     return {name: torch.cat(inputs) for name, inputs in seen.items()}
 
 

@@ -133,6 +133,11 @@ def test_it_answers_a_question_and_a_type_that_it_never_saw(default):
     ]
 
 
+def test_both_arguments_of_a_new_relation_may_be_common_nouns(default):
+    record = default("Rash occurred in two patients taking methotrexate.", schema={"relations": ["treats", "causes"]})
+    assert triples(record) == {("methotrexate", "causes", "Rash")}
+
+
 def test_a_mutual_relation_keeps_both_directions(default):
     record = default("Ana Reyes met Tomas Berg in Lima.", schema={"relations": ["Whom did {head} meet?"]})
     assert {head for head, _, _ in triples(record)} == {"Ana Reyes", "Tomas Berg"}

@@ -7,10 +7,13 @@ from mrc_ere import InputError
 from mrc_ere.recipes.general import FOLDER, table
 from mrc_ere.recipes.general.coreference import Passage, _parse_gum, cluster_of, with_clusters
 from mrc_ere.recipes.general.corpus import split_written
-from mrc_ere.recipes.general.drills import DrillWriter, direction_drills, wordings
 from mrc_ere.recipes.general.markup import read_attributes, read_markup
+from mrc_ere.recipes.general.match_writer import MatchWriter
+from mrc_ere.recipes.general.open_labels import parse_open_labels
+from mrc_ere.recipes.general.open_sources import from_markup
 from mrc_ere.recipes.general.standoff import parse_invented, read_invented, read_passage
 from mrc_ere.recipes.general.wikipedia import docred_sentences, relabel, untokenise
+from mrc_ere.recipes.general.wordings import kindred_wordings, wordings
 
 
 def parse(tmp_path, line):
@@ -19,9 +22,9 @@ def parse(tmp_path, line):
 
 
 def test_every_written_triple_can_be_asked_and_fits_its_label():
-    # As trained labels these three are for organizations. Between people or countries, only drills ask for them.
-    wider_in_drills = {"competitor of", "partner of", "supplies"}
-    shown = {label: r for label, r in table("labels")["relations"].items() if label not in wider_in_drills}
+    # As trained labels these three are for organizations. Between people or countries, only matches ask for them.
+    wider_in_matches = {"competitor of", "partner of", "supplies"}
+    shown = {label: r for label, r in table("labels")["relations"].items() if label not in wider_in_matches}
     for record in (record for part in split_written() for record in part):
         assert {triple["label"] for triple in record["relations"] + record["unstated"]} <= wordings().keys()
         for triple in (triple for triple in record["relations"] if triple["label"] in shown):
@@ -41,20 +44,42 @@ def test_an_attribute_belongs_to_the_entity_before_it_or_else_to_the_first(tmp_p
     assert triples(next(read_attributes(tmp_path / "lines.txt"))) == expected
 
 
-def test_drills_keep_direction_and_deny_what_is_unstated(tmp_path):
+def drawn_matches(sentences, kindred=()):
+    """Every label that is ever drawn for the first sentence, with the words of its true and its false pairs."""
+    writer, sentence, drawn = MatchWriter(sentences, kindred, random.Random(0)), sentences[0], {}
+    words = [mention.quote(sentence.text) for mention in sentence.mentions]
+    for match in (match for _ in range(300) for match in writer.write(sentence)["labels"] if not match.get("is_type")):
+        drawn[match["label"]] = [{(words[h], words[t]) for h, t in match[key]} for key in ("pairs", "false_pairs")]
+    return drawn
+
+
+def test_matches_keep_direction_and_deny_what_is_unstated(tmp_path):
     record = parse(tmp_path, "[Altix|C] bought [Norvane|C2], not [Kestrel|C3]. :: C acquired C2; C !acquired C3")
-    drills = DrillWriter(record, {}, random.Random(0)).write(400, [])
-    answers = {drill["question"]: [record["text"][a["start"] : a["end"]] for a in drill["answers"]] for drill in drills}
-    assert (answers["What did Altix buy?"], answers["Who bought Norvane?"]) == (["Norvane"], ["Altix"])
-    assert answers["Who bought Kestrel?"] == answers["Which company did Norvane acquire?"] == []
+    drawn = drawn_matches([from_markup(record, lists_types=False)])
+    (true, false), (backwards, _) = drawn["What did X buy?"], drawn["Who bought X?"]
+    assert (true, backwards) == ({("Altix", "Norvane")}, {("Norvane", "Altix")})
+    assert {("Norvane", "Altix"), ("Altix", "Kestrel")} <= false
 
 
-def test_drills_deny_nothing_that_may_hold_the_other_way_round(tmp_path):
-    record = parse(tmp_path, "[Altix|C] bought [Norvane|C2]. :: C acquired C2")
-    drills = DrillWriter(record, {"owned by": (), "sued": ()}, random.Random(0)).write(2000, [])
-    denied = {drill["question"] for drill in drills if not drill["answers"]}
-    assert {"Who sued Norvane?", "Who owns Altix?"} <= denied
-    assert not {"Who owns Norvane?", "What does Altix own?"} & denied
+def test_matches_deny_nothing_that_may_hold_the_other_way_round(tmp_path):
+    lines = [f"[Altix|C] and [Norvane|C2]. :: C {label} C2" for label in ("acquired", "owned by", "boycotted")]
+    drawn = drawn_matches([from_markup(parse(tmp_path, line), lists_types=False) for line in lines], kindred_wordings())
+    assert drawn["boycotted"] == [set(), {("Altix", "Norvane"), ("Norvane", "Altix")}] and "owned by" not in drawn
+
+
+def test_open_labels_give_each_wording_its_pairs():
+    labels = "a Altix=company | b It= | c Ana=person :: c>a,b sued < sued by ! defended ; a=b same as :: drug"
+    sentence = parse_open_labels("It, Altix, was sued by Ana.", labels)
+    assert (sentence.types, sentence.absent_types) == ([["company"], [], ["person"]], ["drug"])
+    true = {label: pairs for label, (pairs, _) in drawn_matches([sentence]).items() if ":" not in label}
+    assert true == {
+        "sued": {("Ana", "Altix"), ("Ana", "It")},
+        "sued by": {("Altix", "Ana"), ("It", "Ana")},
+        "defended": set(),
+        "same as": {("Altix", "It"), ("It", "Altix")},
+    }
+    with pytest.raises(InputError, match="not in the sentence"):
+        parse_open_labels("Ana left.", labels)
 
 
 def test_untokenising_moves_the_spans():
@@ -118,11 +143,3 @@ def test_a_name_has_the_cluster_of_the_longer_phrase_that_it_heads():
     lines = [f"{n}\t{word}\t_\tEntity={notes.get(word, '')}" for n, word in enumerate(text.split(), 1)]
     passage = _parse_gum("\n".join(["id = story", *lines]))
     assert [cluster_of(passage, span(text, word, None)) for word in ("Holt", "Lima", "won")] == [1, 2, None]
-
-
-def test_a_direction_drill_is_answered_for_one_of_its_two_people_only():
-    for record in direction_drills(["Ana Ruiz", "Ben Cole"], 50, random.Random(0)):
-        text, (of_doer, of_other) = record["text"], record["drills"][:2]
-        doer = max(("Ana Ruiz", "Ben Cole"), key=lambda name: text.index(name) * (1 if " by " in text else -1))
-        assert doer in of_doer["question"] and doer not in of_other["question"] and not of_other["answers"]
-        assert [text[a["start"] : a["end"]] for a in of_doer["answers"]] == list({"Ana Ruiz", "Ben Cole"} - {doer})

@@ -164,11 +164,11 @@ def test_a_misspelt_label_is_refused_and_a_true_neighbour_is_not():
     assert read_wanted({"relations": own}, KNOWN, pieces_of).relations.keys() == own.keys()
 
 
-def test_training_on_keeps_the_wordings_that_fit_and_drops_the_second_reader(general):
+def test_training_on_keeps_the_wordings_that_fit_and_the_second_reader(general):
     record = json.loads(json.dumps(make_records(1)[0]).replace("person", "PER").replace("works_for", "WorkFor"))
     model = new_model([record], general)
     assert triples(RelationExtractionPipeline(model)(MIRA)) == {("Mira Holt", "WorkFor", "Norvane")}
-    assert model.new_label_reader is None and new_model([record], general, answers_new_labels=True).new_label_reader
+    assert model.new_label_reader and new_model([record], general, keep_labels=False).new_label_reader is None
 
 
 def test_without_drills_the_schemas_questions_train_the_second_reader(checkpoint):

@@ -318,14 +318,6 @@ def test_only_the_needed_splits_of_a_data_sets_revision_are_read(monkeypatch):
     assert list(read_with("--dataset_name", "owner/set", "--dataset_revision", "v2")) == ["train", "validation"]
 
 
-def test_training_on_says_how_many_labels_it_drops(run, tiny_flags, checkpoint, tmp_path):
-    # The same relation as the checkpoint's works_for, under another key.
-    records = json.loads(json.dumps(make_records(80)[::8]).replace("works_for", "WORKS FOR"))
-    flags = ["--model_name_or_path", checkpoint, "--train_file", write_jsonl(tmp_path / "data.jsonl", records)]
-    errors = run("train", *tiny_flags, *flags, "--max_steps", 1, "--output_dir", tmp_path / "model")[2]
-    assert "drops 1 of 3 entity types, 4 of 5 relations." in errors
-
-
 def test_the_trainer_alone_rotates_only_its_own_checkpoints(encoder, tmp_path):
     (tmp_path / "checkpoint-2024-notes").mkdir()
     (tmp_path / "checkpoint-1").mkdir()

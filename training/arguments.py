@@ -36,8 +36,11 @@ class ModelArguments:
     _argument_group_name: ClassVar[str] = "the model"
 
     model_name_or_path: str | None = flag(None, "An encoder, a checkpoint, or 'default'. Without it, by the data.")
+    teacher: str | None = flag(None, "A trained model to distil into the encoder that --model_name_or_path names.")
+    keep_labels: bool = flag(True, "A trained model keeps the labels that the new data lacks.")
     lora_rank: int = flag(0, "Train low-rank updates of this rank in place of the whole encoder.")
     frozen_layers: int = flag(0, "Leave this many of the encoder's lowest layers as they are, to train faster.")
+    encoder_dropout: bool = flag(True, "False trains faster, and suits data that is seen only once or twice.")
     head_size: int | None = flag(None, "The width of the layers after the encoder.")
     head_dropout: float | None = flag(None, "Their dropout rate.")
     signatures: bool | None = _switch("Give each label a fixed code, so that many similar ones stay apart.")
@@ -46,6 +49,7 @@ class ModelArguments:
     window_pieces: int | None = flag(None, "The most tokenizer pieces read at a time.")
     window_sentences: int | None = flag(None, "The most sentences read at a time.")
     answers_new_labels: bool | None = _switch("Also learn to answer labels that were not trained on.")
+    new_label_reader: str | None = flag(None, "They are read per_question (default), or all beside the text.")
 
 
 @dataclass
@@ -69,7 +73,8 @@ class PaperArguments:
 def switches_of(model: ModelArguments, papers: PaperArguments) -> dict[str, Any]:
     """The switches for `new_model` that were given."""
     values = dataclasses.asdict(model) | dataclasses.asdict(papers)
-    del values["model_name_or_path"], values["lora_rank"], values["frozen_layers"]
+    for name in "model_name_or_path", "teacher", "lora_rank", "frozen_layers", "encoder_dropout":
+        del values[name]
     return {name: value for name, value in values.items() if value is not None}
 
 

@@ -30,6 +30,7 @@ def join_rows(left: Row, right: Row) -> Row:
         "entities": left["entities"] + right["entities"],
         "details": left["details"] + right["details"],
         "groups": list(groups.values()),
+        "matches": left["matches"],
     }
 
 

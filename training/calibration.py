@@ -73,20 +73,23 @@ def wording_weights(questionnaire: Questionnaire, tallies: Sequence[dict[str, Co
     return weights
 
 
-def calibrate(total: int, scores: Sequence[float], right: Sequence[bool]) -> tuple[list[float], float]:
+def calibrate(
+    total: int, scores: Sequence[float], right: Sequence[bool], usual: tuple[list[float], float] | None = None
+) -> tuple[list[float], float]:
     """The `score_scaling` under which a score is the chance of being right, and the threshold for scaled scores.
 
     Args:
         total: How many gold relations there are.
         scores: The unscaled scores of the predictions.
         right: Whether each is right.
+        usual: The result that was chosen for a model's earlier labels. A few relations do not overrule it.
     """
-    usual = MrcEreConfig()
-    if not any(right):
-        return usual.score_scaling, usual.threshold
-    hits, features = np.array(right), np.stack([log_odds(np.array(scores)), np.ones(len(scores))], axis=1)
+    usual_scaling, usual_threshold = usual or (MrcEreConfig().score_scaling, MrcEreConfig().threshold)
     few = total < MIN_RELATIONS_TO_TUNE
-    scaling = np.array(usual.score_scaling) if few else _fit_scaling(features, hits)
+    if not any(right) or (few and usual):
+        return usual_scaling, usual_threshold
+    hits, features = np.array(right), np.stack([log_odds(np.array(scores)), np.ones(len(scores))], axis=1)
+    scaling = np.array(usual_scaling) if few else _fit_scaling(features, hits)
 
     kept = sigmoid(features @ scaling) >= _THRESHOLDS[:, None]  # (thresholds, relations)
     f1 = 2 * (kept & hits).sum(axis=1) / (kept.sum(axis=1) + total)
@@ -94,7 +97,7 @@ def calibrate(total: int, scores: Sequence[float], right: Sequence[bool]) -> tup
     merits, thresholds = np.convolve(f1, [1, 2, 3, 2, 1], mode="valid") / 9, _THRESHOLDS[2:-2]
     if few:
         # Leaving the usual threshold has to gain more than the noise, which shrinks with the root of the count.
-        merits -= abs(thresholds - usual.threshold) / total**0.5
+        merits -= abs(thresholds - usual_threshold) / total**0.5
     return scaling.round(4).tolist(), float(thresholds[merits.argmax()])
 
 

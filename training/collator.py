@@ -1,12 +1,16 @@
 """Turns rows of the question dataset into the model's input."""
 
 import random
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
-from mrc_ere.decoding_mrc_ere import Mention
-from mrc_ere.questions_mrc_ere import Details, Drill, Example, Pair
+import numpy as np
+
+from mrc_ere.decoding_mrc_ere import OUTSIDE, UNKNOWN, Mention, write_tags
+from mrc_ere.questions_mrc_ere import Details, Drill, Example, Match, Pair
 from mrc_ere.records_mrc_ere import Label
 from mrc_ere.windows_mrc_ere import WindowBuilder
 
@@ -19,6 +23,7 @@ class QuestionCollator:
 
     Padding is left to the reader, which alone knows whether questions join the text. In a share `join_share` of
     the batches, rows are joined. Each row gives one of its drills, or with `drills_from_schema` one of its questions.
+    A batch gets as many rows again from `rehearsal`, which is sorted by length.
     """
 
     window_builder: WindowBuilder
@@ -27,18 +32,26 @@ class QuestionCollator:
     swap_share: float = 0.0
     names: dict[str, list[str]] = field(default_factory=dict)
     drills_from_schema: bool = False
+    rehearsal: Sequence[Row] = ()
 
     def __call__(self, rows: Sequence[Row]) -> dict[str, list[Any]]:
         # Batches differ from epoch to epoch, so their content can seed the draw, and a resumed run repeats it.
         draw = random.Random("".join(row["context"] for row in rows))
+        rows = [*rows, *self._rehearsed(rows, draw)]
         drills = [drill for row in rows if (drill := self._drill(row, draw))]
-        # A partial row without entities has only its drill to teach.
+        # A partial row without entities may have only its drill to teach.
         rows = [row for row in rows if row["complete"] or row["entities"] or not row["drills"]] or rows[:1]
         if self.swap_share:
-            rows = [swap_names(row, self.names, self.swap_share, draw) if row["complete"] else row for row in rows]
+            rows = [swap_names(row, self.names, self.swap_share, draw) if _may_vary(row) else row for row in rows]
         if draw.random() < self.join_share:
             rows = self._join(draw.sample(list(rows), len(rows)), draw.choice([2, 4, 8]))
         return {"examples": [self._example(row) for row in rows], "drills": drills}
+
+    def _rehearsed(self, rows: Sequence[Row], draw: random.Random) -> list[Row]:
+        """Rows that are no longer than the batch's longest, as far as there are enough, since that sets the cost."""
+        fitting = bisect_right(self.rehearsal, max(row["length"] for row in rows), key=itemgetter("length"))
+        choices = range(max(fitting, (len(self.rehearsal) + 1) // 2))
+        return [self.rehearsal[number] for number in draw.sample(choices, min(len(rows), len(choices)))]
 
     def _drill(self, row: Row, draw: random.Random) -> Drill | None:
         choices = row["drills"]
@@ -65,8 +78,8 @@ class QuestionCollator:
             if (
                 index % count
                 and joined[-1]["length"] + row["length"] <= room
-                and joined[-1]["complete"]
-                and row["complete"]
+                and _may_vary(joined[-1])
+                and _may_vary(row)
             ):
                 row = join_rows(joined.pop(), row)
             joined.append(row)
@@ -94,4 +107,23 @@ class QuestionCollator:
             )
             for triple in row["details"]
         ]
-        return Example(window, mentions, answers, row["complete"], ruled_out, row["unannotated"], unsure, details)
+        spans = list(map(units_of, row["matches"]["spans"]))
+        matches = [_match(match, spans, len(window)) for match in row["matches"]["labels"]]
+        known = row["complete"], ruled_out, row["unannotated"], unsure
+        return Example(window, mentions, answers, *known, details, spans, matches)
+
+
+def _may_vary(row: Row) -> bool:
+    """Whether other names or another text would leave all that the row says true."""
+    return row["complete"] and not row["matches"]["labels"]
+
+
+def _match(match: Row, spans: list[tuple[int, int]], units: int) -> Match:
+    tags, pairs = np.full(units, UNKNOWN if match["tagged"] is None else OUTSIDE), np.full((len(spans),) * 2, UNKNOWN)
+    for number in match["unsure"]:
+        tags[spans[number][0] : spans[number][1] + 1] = UNKNOWN
+    write_tags(tags, [spans[number] for number in match["tagged"] or ()])
+    for holds, key in enumerate(["false_pairs", "pairs"]):
+        for head, tail in match[key]:
+            pairs[head, tail] = holds
+    return Match(match["label"], match["is_type"], tags, pairs)

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 
 class _SixteenBitDropout(nn.Dropout):
@@ -19,3 +20,12 @@ def use_cheap_dropout(model: nn.Module) -> None:
     for name, module in list(model.named_modules()):
         if type(module) is nn.Dropout:
             model.set_submodule(name, _SixteenBitDropout(module.p).train(module.training))
+
+
+def drop_encoder_dropout(encoder: PreTrainedModel) -> None:
+    """Data that is seen only once or twice needs none, and trains a sixth faster without."""
+    for module in encoder.modules():
+        if isinstance(module, nn.Dropout):
+            module.p = 0.0
+    # Without dropout torch would choose its fused attention, whose backward pass is slow on a CPU.
+    encoder.set_attn_implementation("eager")

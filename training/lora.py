@@ -1,5 +1,6 @@
 """Low-rank training of the encoder, through peft."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -37,7 +38,9 @@ def lora_layers(model: nn.Module) -> dict[str, LoraLayer]:
 
 
 def trainable_state(model: nn.Module) -> dict[str, Tensor]:
-    return {name: weight.detach().contiguous() for name, weight in model.named_parameters() if weight.requires_grad}
+    """With the updates of frozen layers, which may come from a bundle."""
+    weights = model.named_parameters()
+    return {name: weight.detach().contiguous() for name, weight in weights if weight.requires_grad or ".lora_" in name}
 
 
 @torch.no_grad()
@@ -49,6 +52,14 @@ def merged_state(model: nn.Module) -> dict[str, Tensor]:
     for name, layer in lora_layers(model).items():
         state[f"{name}.weight"] = state[f"{name}.weight"] + layer.get_delta_weight("default")
     return state
+
+
+def merged_copy(model: MrcEreModel) -> MrcEreModel:
+    """A plain model on the CPU, as a saved checkpoint would load."""
+    plain = MrcEreModel(copy.deepcopy(model.config))
+    plain.set_tokenizer(model.tokenizer)
+    plain.load_state_dict(merged_state(model))
+    return plain.eval()
 
 
 def bundle(checkpoint: Path, folder: Path = FOLDER) -> None:

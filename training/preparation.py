@@ -1,11 +1,9 @@
 """Everything that happens before the first step: reading the data, and making the model."""
 
 import random
-import warnings
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,18 +14,20 @@ from mrc_ere.data_scripts import Omissions, hold_out, infer_schema, read_annotat
 from mrc_ere.data_scripts.annotations import load_splits
 from mrc_ere.data_scripts.schema_inference import mentions_of
 from mrc_ere.data_scripts.spellings import unify_labels
+from mrc_ere.default_model import NAME as BUNDLED_MODEL
+from mrc_ere.default_model import is_bundled
 from mrc_ere.default_model.loading import load_model
 from mrc_ere.modeling_mrc_ere import MrcEreModel
 from mrc_ere.records_mrc_ere import InputError, Record, stated_triple
-from mrc_ere.schema_mrc_ere import Schema, SchemaSource
+from mrc_ere.schema_mrc_ere import SchemaSource
 from mrc_ere.storage.checkpoints import loading_errors
 from mrc_ere.text_mrc_ere import are_english, sentence_starts
 
 from .arguments import DataArguments, MrcEreTrainingArguments
+from .inheritance import inherit
 
 ENGLISH_ENCODER = "FacebookAI/roberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
-BUNDLED_MODEL = "default"
 # From about here on, a bare encoder ends as well as the bundled model or better.
 _RELATIONS_FOR_A_BARE_START = 300
 _MIN_WINDOW_PIECES = 128
@@ -75,6 +75,7 @@ def new_model(
     schema: SchemaSource | None = None,
     *,
     wordings: int | None = None,
+    keep_labels: bool = True,
     **switches: Any,
 ) -> MrcEreModel:
     """A model ready to train on `records`, with the schema, windows and nesting that they call for.
@@ -85,74 +86,53 @@ def new_model(
         start: An encoder, a checkpoint, or "default" for the bundled model. Without it `default_start` chooses.
         schema: Overrides the inferred schema.
         wordings: How many wordings of each question to keep. By default all.
+        keep_labels: Whether a trained model keeps the labels that the records lack. It then has an `inheritance`.
         switches: Settings of `MrcEreConfig`.
     """
-    if start:
-        from_bundle = is_bundled(start)
-    else:
-        start = default_start(records, switches)
-        from_bundle = start == BUNDLED_MODEL
-    start = str(start)
+    for field, reader in ("drills", "per_question"), ("matches", "beside"):
+        if any(record.get(field) for record in records):
+            switches.setdefault("new_label_reader", reader)
+    is_chosen, start = not start, str(start or default_start(records, switches))
+    # The default model is meant even where a folder has its name.
+    source = None if is_chosen and start == BUNDLED_MODEL else start
+    from_bundle = source is None or is_bundled(source)
     with loading_errors(start):
         kind = MrcEreConfig.model_type if from_bundle else PreTrainedConfig.get_config_dict(start)[0].get("model_type")
     if kind == MrcEreConfig.model_type:
-        model = load_model(None if from_bundle else start)
+        model = load_model(source)
         for name, value in switches.items():
             if name in _SWITCHES_WITH_WEIGHTS and value != getattr(model.config, name):
                 raise InputError(f"{start} has {name} {getattr(model.config, name)}, which training cannot change")
-        # The new schema is the user's, all of it to be shown. A second reader would double the time of training.
-        reset = [*CHOSEN_ON_VALIDATION, "on_request", "implied_by", "base_encoder_revision", "license"]
-        reset += [] if are_english([record["text"] for record in records]) else ["languages"]
-        reset += ["answers_new_labels"] if model.new_label_reader else []
+        english = are_english([record["text"] for record in records])
+        trained, inheritance = model.questionnaire.schema, None
+        # Where the earlier types are not to be returned, a narrower one may as well take the place of its wider one.
+        own = infer_schema(records, schema, trained, or_wider=is_chosen or not keep_labels)
+        own = own if wordings is None else own.first_wordings(wordings)
+        reset = ["wording_weights", "validation_scores", "int8_cost", "base_encoder_revision", "license"]
+        reset += [] if english else ["languages"]
+        if keep_labels:
+            inheritance = inherit(model, records, own, is_chosen, english or model.config.languages == ["en"])
+        else:
+            reset += [*CHOSEN_ON_VALIDATION, "on_request", "types_on_request", "wider_types", "implied_by"]
+            reset += ["answers_new_labels", "new_label_reader"] if model.config.reader == "once" else []
         model.config.update({name: getattr(MrcEreConfig(), name) for name in reset} | switches)
         model.config.check()
         model.set_new_labels(model.config.answers_new_labels)
-        trained = model.questionnaire.schema
-        model.set_schema(infer_schema(records, schema, trained))
-        if dropped := _dropped_labels(trained, model.questionnaire.schema):
-            warnings.warn(
-                f"the new model keeps only the labels of its own data. Of those that {start} was trained on, it drops "
-                f"{', '.join(dropped)}.",
-                stacklevel=2,
-            )
+        model.set_schema(model.questionnaire.schema if keep_labels else own)
     else:
-        inferred = infer_schema(records, schema)
+        inferred, inheritance = infer_schema(records, schema), None
+        inferred = inferred if wordings is None else inferred.first_wordings(wordings)
         with loading_errors(start):
             model = MrcEreModel.from_encoder(start, inferred, **switches)
-    if wordings is not None:
-        model.set_schema(model.questionnaire.schema.first_wordings(wordings))
     model.config.update({**_suit_data(records, model), **switches})
     _require_distinct_wordings(model)
     # Words that training never sees would be left behind by the ones it moves.
     model.get_input_embeddings().requires_grad_(False)
+    model.inheritance = inheritance
     model.linking_records = [record for record in records if record.get("references")]
+    if model.linking_records and inheritance:
+        model.linking_records += [record for record in inheritance.rehearsal if record.get("references")]
     return model
-
-
-def _dropped_labels(trained: Schema, new: Schema) -> list[str]:
-    """Such as "94 of 99 relations", for each kind of label. One that goes on under another key keeps its name."""
-
-    def labels(schema: Schema) -> dict[str, dict[str, str]]:
-        relations = schema.relations.values()
-        return {
-            "entity types": {label: entity.name for label, entity in schema.entities.items()},
-            "relations": {label: relation.name for label, relation in schema.relations.items()},
-            "types of reference": {label: e.name for label, e in schema.entities.items() if e.reference_questions},
-            "statuses": {name: name for relation in relations for name in relation.statuses},
-            "qualifiers": {name: name for relation in relations for name in relation.qualifiers},
-        }
-
-    dropped, kept = [], labels(new)
-    for kind, known in labels(trained).items():
-        names = set(kept[kind].values())
-        if count := sum(label not in kept[kind] and name not in names for label, name in known.items()):
-            dropped.append(f"{count:,} of {len(known):,} {kind}")
-    return dropped
-
-
-def is_bundled(start: str | None) -> bool:
-    """A folder of that name comes first."""
-    return start == BUNDLED_MODEL and not Path(BUNDLED_MODEL).exists()
 
 
 def default_start(records: Sequence[Record], switches: Collection[str] = ()) -> str:

@@ -13,6 +13,7 @@ from .calibration import MIN_RELATIONS_TO_TUNE
 from .lora import lora_layers
 
 _LOWEST_LAYER_SHARE = 0.25
+_REHEARSING_SHARE = 0.4
 
 
 def default_epochs(rows: int) -> int:
@@ -28,10 +29,12 @@ def default_eval_delay(args: TrainingArguments, validation: Sequence[Record]) ->
 
 
 def default_learning_rate(model: MrcEreModel) -> float:
-    """8e-5 at base size. Narrower encoders take more, wider ones less."""
+    """8e-5 at base size. Narrower encoders take more, wider ones less, and so does one that has labels to keep."""
     if lora_layers(model):
         return 4e-4
-    return min(3e-4, 8e-5 * (768 / model.config.encoder_config.hidden_size) ** 3)
+    rate = min(3e-4, 8e-5 * (768 / model.config.encoder_config.hidden_size) ** 3)
+    inheritance = getattr(model, "inheritance", None)
+    return rate * _REHEARSING_SHARE if inheritance and inheritance.rehearsal else rate
 
 
 def layer_share(weight_name: str, model: MrcEreModel) -> float:

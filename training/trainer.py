@@ -4,6 +4,7 @@ import math
 import time
 import warnings
 from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from transformers import Trainer, TrainingArguments
 
 from mrc_ere.card_mrc_ere import EXAMPLES, push_model, write_card
 from mrc_ere.configuration_mrc_ere import CHOSEN_ON_VALIDATION, MrcEreConfig
+from mrc_ere.data_scripts import build_dataset
 from mrc_ere.decoding_mrc_ere import scale_scores
 from mrc_ere.interview_mrc_ere import Listener
 from mrc_ere.modeling_mrc_ere import MrcEreModel
@@ -24,11 +26,12 @@ from mrc_ere.records_mrc_ere import InputError, Record, suggest
 
 from .arguments import HEAD_LEARNING_RATE, JOIN_SHARE, SWAP_SHARE, MrcEreTrainingArguments
 from .augmentation import collect_names
-from .calibration import LOWEST_SCORE, WordingTally, calibrate, wording_weights
+from .calibration import LOWEST_SCORE, MIN_RELATIONS_TO_TUNE, WordingTally, calibrate, wording_weights
 from .collator import QuestionCollator
 from .dropout import use_cheap_dropout
+from .inheritance import Inheritance
 from .linking import train_linker
-from .lora import LORA_STATE_NAME, lora_layers, merged_state, trainable_state
+from .lora import LORA_STATE_NAME, lora_layers, merged_copy, merged_state, trainable_state
 from .metrics import compute_metrics, epoch_metric, summarise
 from .output_folder import rotate_only_own_checkpoints
 from .schedule import (
@@ -68,6 +71,8 @@ class MrcEreTrainer(Trainer):
         # DataParallel cannot split a list of examples. Several GPUs need `accelerate launch`.
         args._n_gpu = min(args.n_gpu, 1)
         args.learning_rate = args.learning_rate or default_learning_rate(model)
+        self.inheritance: Inheritance | None = getattr(model, "inheritance", None)
+        self._earlier_calibration = (model.config.score_scaling, model.config.threshold) if self.inheritance else None
         epochs_apart = 1
         if (rows := kwargs.get("train_dataset")) is not None:
             if not len(rows):
@@ -77,9 +82,12 @@ class MrcEreTrainer(Trainer):
                 epochs_apart = math.ceil(_MIN_ROWS_BETWEEN_EVALUATIONS / len(rows))
                 args.eval_delay = args.eval_delay or default_eval_delay(args, kwargs.get("eval_dataset") or [])
             shares = getattr(args, "join_share", JOIN_SHARE), getattr(args, "swap_share", SWAP_SHARE)
-            names = collect_names(rows["entities"])
+            rehearsal = list(build_dataset(self.inheritance.rehearsal, model)[0]) if self.inheritance else []
+            rehearsal.sort(key=itemgetter("length"))
+            names = collect_names(row["entities"] for row in rehearsal) | collect_names(rows["entities"])
             drilling = model.new_label_reader is not None and not any(rows["drills"])
-            collator = QuestionCollator(model.window_builder, model.questionnaire.types, *shares, names, drilling)
+            types = model.questionnaire.types
+            collator = QuestionCollator(model.window_builder, types, *shares, names, drilling, rehearsal)
             kwargs.setdefault("data_collator", collator)
         use_cheap_dropout(model)
         super().__init__(model, args, **kwargs)
@@ -115,7 +123,24 @@ class MrcEreTrainer(Trainer):
     def train(self, *args: Any, **kwargs: Any) -> Any:
         result = super().train(*args, **kwargs)
         train_linker(self.model, getattr(self.model, "linking_records", ()), self.args.seed)
+        self.model.config.int8_cost = self._measure_int8()
         return result
+
+    def _measure_int8(self) -> float | None:
+        """The relation F1 that int8 loses on the validation data, if that is enough to tell and int8 would be used."""
+        gold = _annotated(self.eval_dataset or [])
+        if sum(len(r["relations"]) for r in gold if r.get("complete") is not False) < MIN_RELATIONS_TO_TUNE:
+            return None
+        self.model.config.int8_cost = None
+        int8 = RelationExtractionPipeline(merged_copy(self.model), device="cpu")
+        if int8.precision != "int8":
+            return None
+        schema, threshold = self.model.questionnaire.schema, self.model.config.threshold
+        exact, rounded = (
+            compute_metrics(gold, self._extract(gold, threshold, extract=own), schema)["relation_f1"]
+            for own in (None, int8)
+        )
+        return round(exact - rounded, 4)
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
         """Give the layers after the encoder, which start from nothing, their own higher rate."""
@@ -169,23 +194,31 @@ class MrcEreTrainer(Trainer):
         predicted = self._extract(gold, LOWEST_SCORE if self.fixed_threshold is None else self.fixed_threshold, tally)
         config.wording_weights = wording_weights(questionnaire, gather_object([dict(tally.counts)]))
         if self.fixed_threshold is None:
-            config.score_scaling, config.threshold = calibrate(*judge(gold, predicted, questionnaire.schema.symmetric))
+            judged = judge(gold, predicted, questionnaire.schema.symmetric)
+            config.score_scaling, config.threshold = calibrate(*judged, self._earlier_calibration)
         for record in predicted:
             for relation in record["relations"]:
                 relation["score"] = float(scale_scores(relation["score"], config.score_scaling))
         return [cut_at(record, config.threshold) for record in predicted]
 
-    def _extract(self, records: list[Record], threshold: float, listener: Listener | None = None) -> list[Record]:
+    def _extract(
+        self,
+        records: list[Record],
+        threshold: float,
+        listener: Listener | None = None,
+        extract: RelationExtractionPipeline | None = None,
+    ) -> list[Record]:
         """Each process interviews its share, and all get every result."""
         precision = "bf16" if self.args.bf16 else "fp16" if self.args.fp16 else "fp32"
-        extract = RelationExtractionPipeline(
+        extract = extract or RelationExtractionPipeline(
             self.model, device=self.model.device, precision=precision, listener=listener
         )
         size = math.ceil(len(records) / self.args.world_size)
         texts = [record["text"] for record in records[self.args.process_index * size :][:size]]
         quiet = self.args.disable_tqdm or not self.is_world_process_zero()
         # Links are learned only after the last epoch, so arguments are judged as they stand.
-        found = extract(iter(texts), threshold=threshold, resolve=False, check_language=False)
+        own = self.inheritance and self.inheritance.own.to_dict()
+        found = extract(iter(texts), schema=own, threshold=threshold, resolve=False, check_language=False)
         return gather_object(list(tqdm(found, "Evaluating", len(texts), leave=False, delay=2, disable=quiet)))
 
     def _save(self, output_dir: str | None = None, state_dict: dict[str, Any] | None = None) -> None:

@@ -1,4 +1,4 @@
-"""The recipe of the general model: its labels, its data, and the drills that teach it to answer new labels."""
+"""The recipe of the general model: its labels, its data, and the matches that teach it to read new labels."""
 
 from functools import cache
 from pathlib import Path

@@ -5,7 +5,6 @@ DATA holds the data sets that default_model/README.md lists. Other flags go to t
 
 import argparse
 import json
-import random
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,9 +15,7 @@ from huggingface_hub import hf_hub_download
 import mrc_ere
 from mrc_ere import RelationExtractionPipeline, train
 from mrc_ere.apps.reporting import reporting_errors
-from mrc_ere.labels_mrc_ere import NEW_RELATION_WORDINGS
 from mrc_ere.records_mrc_ere import Record
-from mrc_ere.schema_mrc_ere import fill_name
 from mrc_ere.training.calibration import LOWEST_SCORE, calibrate
 from mrc_ere.training.linking import train_linker
 from mrc_ere.training.lora import LORA_STATE_NAME, bundle
@@ -26,33 +23,16 @@ from mrc_ere.training.scoring import judge
 
 from . import FOLDER, table
 from .coreference import read_gap, read_gum, read_tne, with_clusters
-from .corpus import FEWREL_TEST_LABELS, Corpus, split_labelled, split_written
-from .drills import wordings
+from .corpus import FEWREL_TEST_LABELS, Corpus, split_labelled, unlabelled_records
+from .held_back import match_held_back
+from .knowledgenet import knowledgenet_records
 from .standoff import read_invented
 
 
-def _new_wordings(label: str) -> list[str]:
-    """All but the first, which the first reader would answer as a trained label."""
-    return [*wordings()[label].about_head[1:], *fill_name(NEW_RELATION_WORDINGS, label)]
-
-
-def fit_new_label_scaling(extract: RelationExtractionPipeline, held_out: Iterable[str]) -> list[float]:
-    """Ask each validation sentence for its stated and tempting relations, and two more, as if they were new."""
-    draw = random.Random(0)
+def fit_new_label_scaling(extract: RelationExtractionPipeline, data: Path) -> list[float]:
+    """From the sentences with open labels that training has not seen."""
     extract.model.config.new_label_scaling = [1.0, 0.0]
-    sentences = split_written()[1]
-    labels = {triple["label"] for sentence in sentences for triple in sentence["relations"]} - set(held_out)
-    gold, predicted = [], []
-    for sentence in sentences:
-        asked = {triple["label"] for triple in sentence["relations"] + sentence["unstated"]} & labels
-        asked.update(draw.sample(sorted(labels), 2))
-        questions = {label: {"questions": draw.choice(_new_wordings(label))} for label in sorted(asked)}
-        entities = [span for span in sentence["spans"] if span["label"]]
-        stated = [t for t in sentence["relations"] if t["label"] in asked and t["head"]["label"] and t["tail"]["label"]]
-        gold.append({"relations": stated})
-        given = {"text": sentence["text"], "entities": entities}
-        predicted.append(extract(given, schema={"relations": questions}, threshold=LOWEST_SCORE))
-    return calibrate(*judge(gold, predicted, table("kinship")["symmetric"]))[0]
+    return calibrate(*judge(*match_held_back(extract, data, LOWEST_SCORE), ()))[0]
 
 
 def linking_records(extract: RelationExtractionPipeline, data: Path) -> list[Record]:
@@ -62,14 +42,22 @@ def linking_records(extract: RelationExtractionPipeline, data: Path) -> list[Rec
     return [*split_labelled(data)[0], *read_invented(FOLDER / "passages.txt"), *map(with_clusters, passages, found)]
 
 
-def finish(trained: Path, output: Path, data: Path, on_request: list[str], held_out: Iterable[str]) -> None:
+def finish(trained: Path, output: Path, data: Path, on_request: list[str]) -> None:
     """Teach the trained model its links, and set what training does not."""
     extract = mrc_ere.load(trained)
     config = extract.model.config
-    config.new_label_scaling = fit_new_label_scaling(extract, held_out)
-    train_linker(extract.model, linking_records(extract, data), precision=extract.precision)
+    config.new_label_scaling = fit_new_label_scaling(extract, data)
+    records = linking_records(extract, data)
+    extract.model.linker = None
+    # That makes a fresh linker, which learns from the public data and the passages at once.
+    extract.model.set_schema(extract.model.questionnaire.schema)
+    train_linker(extract.model, records, precision=extract.precision)
     config.on_request, config.implied_by = on_request, table("labels")["implied_by"]
     config.languages, config.license = ["en"], "apache-2.0"
+    # Training's text is spaced as people write, and so cannot show that this suits tokenised text.
+    config.whole_tokens = True
+    # Validation also scores Re-DocRED's noisier labels. On held-back real text, nine facts in ten are right at this.
+    config.threshold = 0.25
     # The updates fit only the weights that they were trained on, whose folder in the cache is named by its commit.
     config.base_encoder_revision = Path(hf_hub_download(config.base_encoder, "config.json")).parent.name
     extract.save_pretrained(str(output))
@@ -81,25 +69,37 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("output", type=Path, metavar="OUTPUT_DIR")
     parser.add_argument("--hold-out-fewrel", action="store_true", help="leave out the relations of val_wiki.json")
-    parser.add_argument("--drill-share", type=float, default=1.0, help="fewer suffice to go on from a trained model")
-    parser.add_argument("--bundle", action="store_true", help="make the result this package's default model")
+    parser.add_argument("--draws", type=int, default=2, help="how many times an epoch draws from the data")
+    result = parser.add_mutually_exclusive_group()
+    result.add_argument("--bundle", action="store_true", help="make the result this package's default model")
+    result.add_argument("--fast", action="store_true", help="distil the default model onto six layers")
     options, flags = parser.parse_known_args()
     held_out = FEWREL_TEST_LABELS if options.hold_out_fewrel else ()
-    corpus, trained = Corpus(options.data, held_out, options.drill_share), options.output / "training"
+    corpus, trained = Corpus(options.data, held_out), options.output / "training"
     options.output.mkdir(parents=True, exist_ok=True)
 
     def save(name: str, values: Iterable[Any]) -> str:
         (options.output / name).write_text("".join(json.dumps(value) + "\n" for value in values), encoding="utf-8")
         return str(options.output / name)
 
+    # KnowledgeNet has facts but no entities, so those are the bundled model's.
+    knowledgenet = corpus.passages(knowledgenet_records(mrc_ere.load(), options.data))
+    records = [record for _ in range(options.draws) for record in corpus.draw() + knowledgenet]
+    if options.fast:
+        records += unlabelled_records(options.data)
     train.main(
         [
-            *("--recipe", str(FOLDER / "training.yaml"), "--output_dir", str(trained)),
-            *("--train_file", save("train.jsonl", corpus.training), "--schema", save("schema.json", [corpus.schema])),
+            *(
+                "--recipe",
+                str(FOLDER / ("fast.yaml" if options.fast else "training.yaml")),
+                "--output_dir",
+                str(trained),
+            ),
+            *("--train_file", save("train.jsonl", records), "--schema", save("schema.json", [corpus.schema])),
             *("--validation_file", save("validation.jsonl", corpus.validation), *flags),
         ]
     )
-    finish(trained, options.output / "model", options.data, corpus.on_request, held_out)
+    finish(trained, options.output / "model", options.data, corpus.on_request)
     if options.bundle:
         bundle(options.output / "model")
 

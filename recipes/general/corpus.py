@@ -1,24 +1,26 @@
 """Gathers the general model's training and validation records, and its schema."""
 
-import json
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import cache
 from itertools import compress
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from mrc_ere.data_scripts import Omissions, read_annotations
 from mrc_ere.records_mrc_ere import Record
-from mrc_ere.storage.files import read_text
 
-from . import FOLDER, own_label, table
-from .drills import DrillWriter, attributes, direction_drills, marked_types, other_names, wordings
-from .markup import read_markup
-from .standoff import parse_invented, read_invented, read_standoff
-from .wikipedia import docred_sentences, gap, relabel, untokenise
+from . import FOLDER, table
+from .markup import read_attributes, read_markup
+from .match_writer import MatchWriter
+from .open_labels import OpenSentence, read_open_labels
+from .open_sources import OpenSources, from_markup, read_json
+from .standoff import parse_invented, read_invented, read_standoff, source_texts
+from .wikipedia import docred_sentences, relabel
+from .wordings import kindred_wordings, wordings
 
 # The relations of FewRel's val_wiki.json under this model's labels, with their inverses.
 FEWREL_TEST_LABELS = frozenset(
@@ -28,34 +30,30 @@ FEWREL_TEST_LABELS = frozenset(
         *("followed by", "married to", "military rank", "mother", "father", "member of", "parent of", "main subject"),
     ]
 )
-# Files with one labelled pair in a sentence: how many sentences of each relation, and the most characters between
-# the two. Aligned automatically, a distant pair is often just two names in one sentence.
-_PAIR_FILES = {
-    "fewrel/val_wiki.json.gz": (70, 1000),
-    "fewrel/qa_zre.csv.gz": (70, 1000),
-    "wiki_zsl/qa_zre.csv.gz": (20, 40),
-    "tekgen/train": (15, 60),
+# So many facts may also be put in these words that only the words are left out.
+_WIDE_TEST_LABELS = frozenset(["part of", "has part", "member of", "main subject"])
+# The most sentences for one relation that each public data set gives to a draw.
+_SENTENCES_PER_RELATION = {
+    OpenSources.fewrel: 45,
+    OpenSources.wiki_zsl: 8,
+    OpenSources.qa_zre: 14,
+    OpenSources.tekgen: 6,
+    OpenSources.semeval: 90,
+    OpenSources.chemprot: 40,
+    OpenSources.core: 100,
+    OpenSources.bc5cdr: 500,
 }
-# Wiki-ZSL has head and tail the wrong way round in these.
-_REVERSED = {"founding date", "born on"}
-_DRILLS_PER_SENTENCE = 12
+# Each copy is matched against other labels.
+_COPIES_OF_OPEN = 3
+_MATCHED_SHARE_OF_WRITTEN = 0.4
 _COPIES_OF_LABELLED = 2
 # They are few, and hold most of the planned facts.
-_COPIES_OF_INVENTED = 10
+_COPIES_OF_INVENTED = 4
 _LISTS_PER_PATTERN = 8
 _LONGEST_LIST = 22
-_DIRECTION_DRILLS = 3000
-_COPIES_OF_ATTRIBUTES = 5
-# How many of the attributes' relations may be asked of another sentence, which is taken to state none of them.
-_STRAY_ATTRIBUTES = 40
-_NEIGHBOURS = 12
 _VALIDATION_DOCUMENTS = 30
 # A type that makes up less of a relation's heads or tails is an annotator's slip.
 _RAREST_TYPE_SHARE = 0.05
-
-
-def read_json(path: Path) -> Any:
-    return json.loads(read_text(path))
 
 
 def split_written() -> tuple[list[Record], list[Record]]:
@@ -70,6 +68,45 @@ def split_labelled(folder: Path) -> tuple[list[Record], list[Record]]:
     passages = [record for path in paths for record in read_standoff(path, folder)]
     is_held = [crc32(passage["id"].encode()) % 12 == 0 for passage in passages]
     return [p for p, held in zip(passages, is_held, strict=True) if not held], list(compress(passages, is_held))
+
+
+def split_open(folder: Path) -> tuple[list[OpenSentence], list[OpenSentence]]:
+    """The sentences with open labels, with every twentieth kept for validation."""
+    sentences = [s for path in sorted((FOLDER / "open").glob("*.txt")) for s in read_open_labels(path, folder)]
+    is_held = [crc32(sentence.text.encode()) % 20 == 0 for sentence in sentences]
+    return [s for s, held in zip(sentences, is_held, strict=True) if not held], list(compress(sentences, is_held))
+
+
+def unlabelled_records(folder: Path) -> list[Record]:
+    """Real text for a student to imitate its teacher on: documents that no test or validation uses."""
+    used = {line for path in (FOLDER / "labelled").glob("*.txt") for line in path.read_text("utf-8").splitlines()}
+    return [
+        {"text": text, "entities": [], "relations": [], "complete": False}
+        for source in ("wikinews", "knowledgenet")
+        for key, text in source_texts(folder, source).items()
+        if f"# {source} {key}" not in used
+    ]
+
+
+@cache
+def _wordings_of(labels: frozenset[str]) -> frozenset[str]:
+    return frozenset(wording for label in labels for wording in wordings()[label].forward)
+
+
+def _without_test_labels(sentence: OpenSentence) -> OpenSentence:
+    """No wording of FewRel's test relations is matched, and a sentence that states a narrow one loses all its facts."""
+    barred, narrow = _wordings_of(FEWREL_TEST_LABELS), _wordings_of(FEWREL_TEST_LABELS - _WIDE_TEST_LABELS)
+    if any(narrow.intersection(fact.forward + fact.backward) for fact in sentence.facts):
+        return replace(sentence, facts=[], lists_pairs=False)
+
+    def kept(own: list[str]) -> list[str]:
+        return [wording for wording in own if wording not in barred]
+
+    facts = [
+        replace(f, forward=kept(f.forward), backward=kept(f.backward), tempting=kept(f.tempting))
+        for f in sentence.facts
+    ]
+    return replace(sentence, facts=facts)
 
 
 def with_directors(record: Record) -> Record:
@@ -94,19 +131,14 @@ def _plain_names(records: list[Record]) -> dict[str, set[str]]:
     return names
 
 
-def _labels(records: list[Record]) -> set[str]:
-    return {triple["label"] for record in records for triple in record["relations"]}
-
-
 class Corpus:
     """Built from the folder of data sets that default_model/README.md describes.
 
     Args:
         held_out: Relations to leave out, with every sentence that has one.
-        drill_share: The share of the sentences whose drills are kept.
     """
 
-    def __init__(self, folder: Path, held_out: Collection[str] = (), drill_share: float = 1.0) -> None:
+    def __init__(self, folder: Path, held_out: Collection[str] = ()) -> None:
         self._folder, self._held_out, self._draw = folder, set(held_out), random.Random(0)
         names = read_json(folder / "redocred/rel_info.json")
         documents = [
@@ -119,28 +151,46 @@ class Corpus:
         training, validation = map(self._kept, split_written())
         held = sum(map(len, documents[:_VALIDATION_DOCUMENTS]))
         self.validation = [*map(self._known, wikipedia[:held]), *map(self._written, validation)]
-        worded = {name for group in table("wordings").values() for label in group for name in wordings()[label].names}
-        self._strays = sorted(_labels(attributes()) - worded)
-        drilled = [
-            *self._drill_wikipedia(wikipedia[held:]),
-            *self._drill_written(training),
-            *self._drill_pairs(),
-            *self._drill_attributes(attributes() * _COPIES_OF_ATTRIBUTES),
-        ]
-        drilled = [r if self._draw.random() < drill_share else {**r, "drills": None} for r in drilled]
         labelled, held_back = map(self._kept, split_labelled(folder))
-        invented = self._kept(list(read_invented(FOLDER / "passages.txt")))
         self.validation += map(self._passage, held_back)
-        self.training = [
-            *(record for record in drilled if record["drills"] or record.get("complete") is not False),
-            *map(self._passage, labelled * _COPIES_OF_LABELLED + invented * _COPIES_OF_INVENTED),
-            *direction_drills(sorted(_plain_names(labelled)["person"]), _DIRECTION_DRILLS, self._draw),
-            *map(self._passage, self._kept(list(self._long_lists(labelled)))),
+        self._wikipedia, self._sentences, self._labelled = wikipedia[held:], training, labelled
+
+    def draw(self) -> list[Record]:
+        """Training records. Each call draws other sentences of the large data sets, and other labels to match."""
+        public = OpenSources(self._folder, self._draw)
+        own = split_open(self._folder)[0]
+        attributes = [
+            from_markup(record, record["group"] == "nouns") for record in read_attributes(FOLDER / "attributes.txt")
         ]
+        drawn = [sentence for source, count in _SENTENCES_PER_RELATION.items() for sentence in source(public, count)]
+        written = [_without_test_labels(from_markup(record, lists_types=False)) for record in self._sentences]
+        matched = [_without_test_labels(sentence) for sentence in own + attributes + drawn]
+        writer = MatchWriter(matched + written, kindred_wordings(), self._draw)
+        matched += matched[: len(own + attributes)] * (_COPIES_OF_OPEN - 1)
+        invented = self._kept(list(read_invented(FOLDER / "passages.txt")))
+        return [
+            *map(self._known, self._wikipedia),
+            *(
+                self._written(record)
+                | ({"matches": writer.write(sentence)} if self._draw.random() < _MATCHED_SHARE_OF_WRITTEN else {})
+                for record, sentence in zip(self._sentences, written, strict=True)
+            ),
+            *map(self._passage, self._labelled * _COPIES_OF_LABELLED + invented * _COPIES_OF_INVENTED),
+            *self.passages(list(self._long_lists(self._labelled))),
+            *(
+                {"text": s.text, "entities": [], "relations": [], "complete": False, "matches": writer.write(s)}
+                for s in matched
+                if s.facts or s.lists_types
+            ),
+        ]
+
+    def passages(self, records: list[Record]) -> list[Record]:
+        return list(map(self._passage, self._kept(records)))
 
     def _passage(self, record: Record) -> Record:
         """These are labelled for the shown relations, and of amounts only for money and percentages."""
-        known = self._known(with_directors({**record, "unannotated": ["amount", *self.on_request]}))
+        unannotated = sorted({"amount", *self.on_request, *record.get("unannotated", ())})
+        known = self._known(with_directors({**record, "unannotated": unannotated}))
         return {**known, "references": record["references"]}
 
     def _long_lists(self, labelled: list[Record]) -> Iterator[Record]:
@@ -187,7 +237,7 @@ class Corpus:
                     "name": label,
                     "symmetric": False,
                     **settings,
-                    "questions": wordings()[label].about_head[:1],
+                    "questions": [wordings()[label].trained_question],
                     "reverse_questions": [f"Trace {label} back from {{head}}."],
                 }
                 for label, settings in relations.items()
@@ -211,64 +261,3 @@ class Corpus:
         unannotated = ["amount", *(self.on_request if record["relations"] else ())]
         entities = [span for span in record["spans"] if span["label"]]
         return self._known(with_directors({**record, "entities": entities, "unannotated": unannotated}))
-
-    def _tails(self, labels: Collection[str]) -> dict[str, Collection[str]]:
-        """What to ask of a sentence that is annotated for `labels`, with the tails' types where they are known."""
-        strays = self._draw.sample(self._strays, _STRAY_ATTRIBUTES)
-        return {label: self.schema["relations"].get(label, {}).get("tail", ()) for label in (*labels, *strays)}
-
-    def _drill_wikipedia(self, sentences: list[Record]) -> Iterator[Record]:
-        for sentence in sentences:
-            subjects = [span for span in sentence["entities"] if span["label"] not in ("date", "amount")]
-            annotated = self._tails(self.schema["relations"].keys() - set(sentence["unannotated"]))
-            writer = DrillWriter({**sentence, "spans": subjects}, annotated, self._draw)
-            yield {**self._known(sentence), "drills": writer.write(_DRILLS_PER_SENTENCE, [])}
-
-    def _drill_written(self, sentences: list[Record]) -> Iterator[Record]:
-        labels = _labels(sentences)
-        phrases = sorted({span["kind"] for s in sentences for span in s["spans"] if span["kind"].islower()})
-        for sentence in sentences:
-            unstated = [triple for triple in sentence["unstated"] if triple["label"] not in self._held_out]
-            writer = DrillWriter(
-                {**sentence, "entities": sentence["spans"], "unstated": unstated}, self._tails(labels), self._draw
-            )
-            drills = writer.write(_DRILLS_PER_SENTENCE, list(marked_types(sentence["spans"], phrases)))
-            yield {**self._written(sentence), "drills": drills}
-
-    def _drill_pairs(self) -> Iterator[Record]:
-        names = {key: name for key, (name, _) in read_json(self._folder / "fewrel/pid2name.json").items()}
-        types, test_texts = table("kinship")["types"], set()
-        for file, (count, max_gap) in _PAIR_FILES.items():
-            by_label: dict[str, list[Record]] = defaultdict(list)
-            for record in read_annotations(self._folder / file, omissions=Omissions()):
-                if self._held_out and file.endswith("val_wiki.json.gz"):
-                    test_texts.add(record["text"])
-                for triple in record["relations"]:
-                    triple["label"] = own_label(names.get(triple["label"], triple["label"]))
-                if record["relations"] and record["text"] not in test_texts and len(record["text"]) < 300:
-                    first = record["relations"][0]
-                    if first["label"] in wordings().keys() - _REVERSED and 0 < gap(first) <= max_gap:
-                        by_label[first["label"]] += self._kept([record])
-            labels = by_label.keys() - self._held_out
-            for label, records in by_label.items():
-                for record in map(untokenise, self._draw.sample(records, min(count, len(records)))):
-                    sides = zip(types.get(label, ()), ("head", "tail"), strict=False)
-                    typed = [(name, [record["relations"][0][side]]) for name, side in sides if name]
-                    annotated = dict.fromkeys(self._tails(labels), ())
-                    yield self._only_drills({**record, "spans": other_names(record)}, annotated, typed)
-
-    def _drill_attributes(self, sentences: list[Record]) -> Iterator[Record]:
-        for number, sentence in enumerate(sentences):
-            # Neighbours in the file have the same subject matter, so their relations are the tempting ones.
-            nearby = sorted(_labels(sentences[max(0, number - _NEIGHBOURS) : number + _NEIGHBOURS]))
-            names = [*sorted(_labels([sentence])), *self._draw.sample(nearby, 3)]
-            typed = [(name, [t["tail"] for t in sentence["relations"] if t["label"] == name]) for name in names]
-            typed = typed if sentence["group"] == "nouns" else []
-            # As beside a lone pair, nothing is known of the tails.
-            yield self._only_drills({**sentence, "complete": False}, dict.fromkeys(nearby, ()), typed)
-
-    def _only_drills(
-        self, record: Record, annotated: Mapping[str, Collection[str]], typed: list[tuple[str, list[Record]]]
-    ) -> Record:
-        drills = DrillWriter(record, annotated, self._draw).write(_DRILLS_PER_SENTENCE, typed)
-        return {"text": record["text"], "entities": [], "relations": [], "complete": False, "drills": drills}

@@ -3,7 +3,7 @@
     [Mira Holt|P] of [Norvane|C] visited [Altix|C2]. :: P works for C; P visited C2; P !works for C2
 
 A mark is a kind, with a digit if the kind repeats. A capital letter is an entity of `KINDS`. A word in lower case is
-a phrase of that type, which only drills ask for, and "_" is a phrase of no type. "P,P2" stands for both, and "!" marks
+a phrase of that type, which only matches ask for, and "_" is a phrase of no type. "P,P2" stands for both, and "!" marks
 a tempting triple that the sentence does not state. A line that starts with "#" names a group of sentences.
 """
 
@@ -15,7 +15,7 @@ from typing import Any
 
 from mrc_ere.records_mrc_ere import InputError, Record, located
 
-# For each mark the entity type, and the narrower names that drills ask for.
+# For each mark the entity type, and the narrower names that matches ask for.
 KINDS: dict[str, tuple[str, tuple[str, ...]]] = {
     "P": ("person", ("person", "individual")),
     "C": ("organization", ("company", "business", "firm")),

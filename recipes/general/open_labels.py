@@ -39,6 +39,7 @@ class OpenSentence:
         types: For each mention, names for its type.
         absent_types: Types of which it surely has no mention.
         lists_types: Whether a type that is named has all of its mentions listed.
+        lists_pairs: Whether a relation that is not named is unlikely to hold of any two mentions.
     """
 
     text: str
@@ -47,6 +48,7 @@ class OpenSentence:
     facts: list[OpenFact]
     absent_types: list[str] = field(default_factory=list)
     lists_types: bool = True
+    lists_pairs: bool = True
 
 
 def read_open_labels(path: Path, data: Path) -> Iterator[OpenSentence]:

@@ -1,12 +1,15 @@
 # An encoder that already answers questions. At this rank the adapter stays under 20 MB.
 model_name_or_path: deepset/roberta-base-squad2
 lora_rank: 24
+keep_labels: false
 answers_new_labels: true
+new_label_reader: beside
 signatures: true
 nested_entities: false
 window_sentences: 1
 window_pieces: 128
-num_train_epochs: 5
+encoder_dropout: false
+num_train_epochs: 2
 per_device_train_batch_size: 16
 unanswered_questions: 96
 learning_rate: 6.0e-4
