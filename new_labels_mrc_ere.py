@@ -4,6 +4,7 @@ There are two ways, with the same methods, and a model is trained for one of the
 beside the text, in the one reading that the trained labels need anyway. `AskedLabels` reads it again for each question.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,7 +20,7 @@ from .interview_mrc_ere import Interview, Request, Steps
 from .labels_mrc_ere import NEW_RELATION_WORDINGS, NEW_TYPE_WORDINGS
 from .questions_mrc_ere import Questionnaire, Topic, fill_head
 from .readers_mrc_ere import Encode, Encoded
-from .records_mrc_ere import FoundEntity, FoundRelation, Record, Span, strongest
+from .records_mrc_ere import FoundEntity, FoundRelation, InputError, Record, Span, strongest
 from .schema_mrc_ere import EntityType, RelationType, Schema, fill_name
 from .windows_mrc_ere import Window
 
@@ -32,6 +33,8 @@ _DIRECTION_MARGIN = 0.2
 _LABEL_PIECES_PER_PASS = 160
 # Added to the log-odds that a phrase is an argument. A doubtful one is worth trying, since its pair is scored too.
 _PHRASE_BIAS = 1.0
+# Every pair of a window's entities gets a vector.
+MAX_ENTITIES_PER_WINDOW = 200
 
 
 def _questionnaire(schema: Schema) -> Questionnaire:
@@ -141,7 +144,8 @@ class MatchedLabels:
 
         self.labels = [model.window_builder.label_ids(text) for text, _ in texts]
         ends = list(accumulate(map(len, self.labels)))
-        size = ends[-1] / -(-ends[-1] // _LABEL_PIECES_PER_PASS)
+        # As few passes as will do, all of about this many pieces.
+        size = ends[-1] / math.ceil(ends[-1] / _LABEL_PIECES_PER_PASS)
         passes = groupby(zip(ends, self.labels, strict=True), key=lambda pair: (pair[0] - 1) // size)
         self.first_labels, *self._later_labels = ([label for _, label in group] for _, group in passes)
 
@@ -208,10 +212,15 @@ class MatchedLabels:
         request: Request,
     ) -> list[FoundRelation]:
         """One window's relations."""
+        if len(entities) > MAX_ENTITIES_PER_WINDOW:
+            raise InputError(
+                f"a sentence has {len(entities):,} entities; for new relations the limit is {MAX_ENTITIES_PER_WINDOW}"
+            )
         untyped = self.questionnaire.types.index(None)
         arguments = entities + [_Argument(FoundEntity(Span(*window.offsets(*u), None)), u, untyped) for u in phrases]
         if len(arguments) < 2:
             return []
+        # How sure each is as an argument of each topic. A phrase is none of a topic that did not propose it.
         sureness = np.zeros((len(arguments), len(self._relation_topics)))
         sureness[: len(entities)] = np.array([argument.entity.score for argument in entities])[:, None]
         for own, by_topic in zip(sureness[len(entities) :], phrases.values(), strict=True):
@@ -235,11 +244,8 @@ class MatchedLabels:
 
         answers = []
         for head, tail, number in np.argwhere((fit > 0) & (scores >= request.threshold)).tolist():
-            topic, first, second = (
-                self._relation_topics[number],
-                arguments[head].entity.span,
-                arguments[tail].entity.span,
-            )
+            topic = self._relation_topics[number]
+            first, second = arguments[head].entity.span, arguments[tail].entity.span
             answer = FoundRelation(first, str(topic.label), second, float(scores[head, tail, number]))
             if request.explain:
                 answer.votes = list(self._votes(answer, topic, ballots[head, tail, self._columns[number]], window))

@@ -185,3 +185,12 @@ def test_training_on_keeps_the_matcher_unless_told_not_to(folder):
     kept = RelationExtractionPipeline(new_model(records, folder), precision="fp32")
     assert triples(kept(READ, schema={"relations": ["read"]})) == {("Ana", "read", "Altix")}
     assert new_model(records, folder, keep_labels=False).matcher is None
+
+
+def test_too_many_entities_in_one_sentence_are_refused(match):
+    text = " ".join(["Ana"] * 21)
+    spans = [
+        {"start": 4 * first, "end": 4 * last + 3, "label": "person"} for last in range(21) for first in range(last)
+    ]
+    with pytest.raises(InputError, match="210 entities"):
+        match({"text": text, "entities": spans}, schema={"relations": ["read"]})
